@@ -1,0 +1,79 @@
+package helm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/release"
+	helmtime "helm.sh/helm/v3/pkg/time"
+	"k8s.io/client-go/rest"
+
+	"github.com/gone/gone/helm/uninstall"
+)
+
+func backend(cfg *action.Configuration) uninstall.Backend {
+	if cfg == nil || cfg.Releases == nil || cfg.Releases.Driver == nil {
+		return uninstall.Backend{}
+	}
+	return uninstall.Backend{
+		Driver: cfg.Releases.Name(),
+		Config: func() (*rest.Config, error) { return restConfig(cfg) },
+		History: func(name string) ([]uninstall.Revision, error) {
+			history, err := cfg.Releases.History(name)
+			revisions := make([]uninstall.Revision, len(history))
+			for i, rel := range history {
+				if rel.Info == nil {
+					return nil, fmt.Errorf("the record of revision %d is corrupt: it has no status", rel.Version)
+				}
+				revisions[i] = revision(cfg, rel)
+			}
+			return revisions, err
+		},
+	}
+}
+
+func restConfig(cfg *action.Configuration) (*rest.Config, error) {
+	if cfg.RESTClientGetter == nil {
+		return nil, errors.New("the Helm configuration has no RESTClientGetter")
+	}
+	return cfg.RESTClientGetter.ToRESTConfig()
+}
+
+func revision(cfg *action.Configuration, stored *release.Release) uninstall.Revision {
+	// The memory driver hands out its own record, so work on a copy.
+	rel, began := *stored, helmtime.Now()
+	rel.Hooks = nil
+	manifests := map[string][]string{}
+	for _, hook := range stored.Hooks {
+		if hook == nil {
+			continue
+		}
+		own := *hook
+		rel.Hooks = append(rel.Hooks, &own)
+		for _, event := range hook.Events {
+			manifests[event.String()] = append(manifests[event.String()], hook.Manifest)
+		}
+	}
+	return uninstall.Revision{
+		Number: rel.Version, Namespace: rel.Namespace, Manifest: rel.Manifest, Labels: rel.Labels, Hooks: manifests,
+		Status: rel.Info.Status.String(), Description: rel.Info.Description,
+		Save: func(status, description string) error {
+			next, info := rel, *rel.Info
+			next.Info, info.Status, info.Description = &info, release.Status(status), description
+			if info.Status != release.StatusSuperseded {
+				info.Deleted = began
+			}
+			return cfg.Releases.Update(&next)
+		},
+		Remove: func() error {
+			_, err := cfg.Releases.Delete(rel.Name, rel.Version)
+			return err
+		},
+		RunHooks: func(ctx context.Context, event string, timeout time.Duration) error {
+			return runHooks(ctx, cfg, &rel, release.HookEvent(event), timeout)
+		},
+	}
+}

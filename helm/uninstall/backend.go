@@ -1,0 +1,69 @@
+// Package uninstall is the logic of package helm, apart from any version of
+// Helm. Users of Helm v3 need only package helm, and this package's [Options]
+// and [Result]. For another major version, supply a [Backend]; the repository's
+// examples/helmv4 is one for Helm v4.
+package uninstall
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/client-go/rest"
+)
+
+// A Backend is what differs between Helm's major versions. Helm's own calls
+// take no context, so one may still be running when [Run] has returned.
+type Backend struct {
+	// Config returns the cluster's configuration.
+	Config func() (*rest.Config, error)
+	// Driver is the name of the storage driver: "Secret", "ConfigMap" or "Memory".
+	Driver string
+	// History returns the result of the storage's History, in any order.
+	History func(name string) ([]Revision, error)
+}
+
+// A Revision is one record of a release.
+type Revision struct {
+	Number                                   int
+	Namespace, Status, Description, Manifest string
+	// Labels are those of the record, as History returned them.
+	Labels map[string]string
+	// Hooks holds the manifests of the hooks of each event.
+	Hooks map[string][]string
+
+	// Save stores the record with a new status and description. Unless the status
+	// is "superseded", it also sets the time of deletion.
+	Save func(status, description string) error
+	// Remove deletes the record. It is used only with the memory driver.
+	Remove func() error
+	// RunHooks has Helm run the hooks of the event "pre-delete" or
+	// "post-delete". It must touch neither the record nor the release's
+	// objects, and must stop soon after ctx ends. timeout is for each hook.
+	RunHooks func(ctx context.Context, event string, timeout time.Duration) error
+}
+
+// detach calls a function of Helm's that takes no context, and returns early if
+// ctx ends.
+func detach[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	type result struct {
+		value T
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		value, err := call()
+		done <- result{value, err}
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-ctx.Done():
+		var zero T
+		return zero, ctx.Err()
+	}
+}
+
+func detachErr(ctx context.Context, call func() error) error {
+	_, err := detach(ctx, func() (struct{}, error) { return struct{}{}, call() })
+	return err
+}

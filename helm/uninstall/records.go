@@ -1,0 +1,196 @@
+package uninstall
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gone/gone"
+	"github.com/gone/gone/internal/errs"
+	"github.com/gone/gone/internal/retry"
+	"github.com/gone/gone/notfound"
+	"github.com/gone/gone/target"
+)
+
+// The statuses of a record that matter here.
+const (
+	deployed     = "deployed"
+	superseded   = "superseded"
+	uninstalling = "uninstalling"
+	uninstalled  = "uninstalled"
+)
+
+const memoryDriver = "Memory"
+
+var errCorrupt = errors.New("a record of it cannot be decoded, so its objects are not known; repair or delete that record")
+
+// loadHistory reads the revisions, oldest first. It leaves none if Helm proves
+// that there is no record.
+func (r *release) loadHistory(ctx context.Context) error {
+	err := r.session.Do(ctx, retry.Policy{}, func(ctx context.Context) (err error) {
+		r.revisions, err = detach(ctx, func() ([]Revision, error) { return r.backend.History(r.name) })
+		return err
+	})
+	switch f := notfound.Classify(err); {
+	case f.Verdict == notfound.Absent && f.Kind == "release":
+		r.revisions = nil
+		return nil
+	case err != nil:
+		return errs.Wrap(err, "cannot read its records")
+	case len(r.revisions) == 0: // Helm skips what it cannot decode
+		return errCorrupt
+	}
+	slices.SortFunc(r.revisions, func(a, b Revision) int { return cmp.Compare(a.Number, b.Number) })
+	return nil
+}
+
+func (r *release) newest() *Revision { return &r.revisions[len(r.revisions)-1] }
+
+// findRecords finds the objects that store the revisions, and proves that Helm
+// skipped none. Helm's driver does not tell its namespace. It is nearly always
+// the release's own; Flux can store a release elsewhere.
+func (r *release) findRecords(ctx context.Context) error {
+	if r.backend.Driver == memoryDriver {
+		return nil
+	}
+	for _, namespace := range []string{r.newest().Namespace, metav1.NamespaceAll} {
+		listed, err := r.listRecords(ctx, r.backend.Driver, namespace)
+		if namespace == metav1.NamespaceAll && apierrors.IsForbidden(err) {
+			return errs.Wrap(err, "its records have changed, or are outside namespace %s", r.newest().Namespace)
+		} else if err != nil && !apierrors.IsForbidden(err) {
+			return err
+		}
+		byNamespace := map[string][]metav1.PartialObjectMetadata{}
+		for _, record := range listed {
+			byNamespace[record.Namespace] = append(byNamespace[record.Namespace], record)
+		}
+		var matches [][]metav1.PartialObjectMetadata
+		for _, records := range byNamespace {
+			if r.storedIn(records) {
+				matches = append(matches, records)
+			}
+		}
+		switch {
+		case len(matches) > 1:
+			return errors.New("several namespaces hold records that look like its own, and none is the release's namespace")
+		case len(matches) == 1:
+			r.records = matches[0]
+			return r.checkCount()
+		}
+	}
+	return errors.New("its records changed while they were read; try again")
+}
+
+// storedIn reports whether each revision has its record among records.
+func (r *release) storedIn(records []metav1.PartialObjectMetadata) bool {
+	byName := map[string]labels.Set{}
+	for _, record := range records {
+		byName[record.Name] = record.Labels
+	}
+	return !slices.ContainsFunc(r.revisions, func(rev Revision) bool {
+		stored, ok := byName[r.recordName(rev.Number)]
+		return !ok || !labels.SelectorFromValidatedSet(rev.Labels).Matches(stored)
+	})
+}
+
+func (r *release) checkCount() error {
+	for _, record := range r.records {
+		if !slices.ContainsFunc(r.revisions, func(rev Revision) bool { return r.recordName(rev.Number) == record.Name }) {
+			return fmt.Errorf("%w: %s %s/%s", errCorrupt, r.backend.Driver, record.Namespace, record.Name)
+		}
+	}
+	return nil
+}
+
+func (r *release) recordName(revision int) string {
+	return "sh.helm.release.v1." + r.name + ".v" + strconv.Itoa(revision)
+}
+
+func (r *release) listRecords(ctx context.Context, kind, namespace string) ([]metav1.PartialObjectMetadata, error) {
+	resource := schema.GroupVersionResource{Version: "v1", Resource: strings.ToLower(kind) + "s"}
+	records, err := r.list(ctx, resource, namespace, labels.Set{"owner": "helm", "name": r.name})
+	if err != nil {
+		return nil, errs.Wrap(err, "cannot list its records")
+	}
+	return records, nil
+}
+
+func (r *release) save(ctx context.Context, rev *Revision, status, description string) error {
+	if rev.Status == status && rev.Description == description {
+		return nil
+	}
+	err := r.session.Do(ctx, retry.Policy{}, func(ctx context.Context) error {
+		return detachErr(ctx, func() error { return rev.Save(status, description) })
+	})
+	if err != nil {
+		return errs.Wrap(err, "cannot mark revision %d as %s", rev.Number, status)
+	}
+	rev.Status, rev.Description = status, description
+	return nil
+}
+
+// retire marks the release as uninstalled, and keeps its history.
+func (r *release) retire(ctx context.Context) error {
+	for i := range r.revisions[:len(r.revisions)-1] {
+		if rev := &r.revisions[i]; rev.Status == deployed {
+			if err := r.save(ctx, rev, superseded, rev.Description); err != nil {
+				return err
+			}
+		}
+	}
+	if r.newest().Status == uninstalled {
+		return nil
+	}
+	return r.save(ctx, r.newest(), uninstalled, cmp.Or(r.Description, "Uninstallation complete"))
+}
+
+// purge deletes the records. The newest goes last, since a retry starts from it.
+func (r *release) purge(ctx context.Context) error {
+	if r.backend.Driver == memoryDriver {
+		for _, rev := range r.revisions {
+			if err := notfound.Ignore(rev.Remove()); err != nil {
+				return errs.Wrap(err, "cannot delete the record of revision %d", rev.Number)
+			}
+		}
+		return nil
+	}
+	var older, newest []target.Target
+	for _, record := range r.records {
+		t := r.cluster.Target(target.Ref{APIVersion: "v1", Kind: r.backend.Driver, Namespace: record.Namespace, Name: record.Name, UID: record.UID})
+		if record.Name == r.recordName(r.newest().Number) {
+			newest = append(newest, t)
+		} else {
+			older = append(older, t)
+		}
+	}
+	for _, records := range [][]target.Target{older, newest} {
+		if _, err := gone.DeleteAll(ctx, records, gone.Options{}); err != nil {
+			return errs.Wrap(err, "its objects are gone, but its records cannot be deleted")
+		}
+	}
+	return nil
+}
+
+// checkUnchanged fails if the release was upgraded during the uninstall. A new
+// install under the same name starts again from revision 1, and is not ours.
+func (r *release) checkUnchanged(ctx context.Context) error {
+	if len(r.records) == 0 {
+		return nil
+	}
+	records, err := r.listRecords(ctx, r.backend.Driver, r.records[0].Namespace)
+	for _, record := range records {
+		if n, _ := strconv.Atoi(record.Labels["version"]); n > r.newest().Number {
+			return fmt.Errorf("revision %d was made during the uninstall; run it again", n)
+		}
+	}
+	return err
+}

@@ -1,0 +1,96 @@
+package uninstall
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/flowcontrol"
+
+	"github.com/gone/gone/internal/errs"
+	"github.com/gone/gone/internal/retry"
+	"github.com/gone/gone/target"
+)
+
+// maxNameLength is Helm's limit on the name of a release.
+const maxNameLength = 53
+
+// A release is the state of one call.
+type release struct {
+	Options
+	name    string
+	backend Backend
+	session *retry.Session
+
+	config   *rest.Config
+	cluster  *target.Cluster
+	metadata metadata.Interface
+
+	revisions []Revision                     // oldest first
+	records   []metav1.PartialObjectMetadata // none for the memory driver
+}
+
+// open checks the input, and reads the release's history.
+func open(ctx context.Context, b Backend, name string, opts Options) (*release, error) {
+	switch {
+	case len(name) > maxNameLength || len(validation.IsDNS1123Subdomain(name)) > 0:
+		return nil, fmt.Errorf("a release's name is a DNS name of 1 to %d characters, in lower case", maxNameLength)
+	case b.Config == nil || b.History == nil:
+		return nil, errors.New("the Helm configuration is not initialised")
+	case b.Driver != "Secret" && b.Driver != "ConfigMap" && b.Driver != memoryDriver:
+		return nil, fmt.Errorf("the storage driver %q is not supported: only Secret, ConfigMap and Memory can tell a missing record from a failed lookup", b.Driver)
+	}
+	if err := opts.validate(); err != nil {
+		return nil, err
+	}
+	r := &release{Options: opts, name: name, backend: b, session: retry.NewSession(0, false)}
+	return r, r.loadHistory(ctx)
+}
+
+// connect makes the clients, which share the host's rate limit if it has one.
+func (r *release) connect() error {
+	config, err := r.backend.Config()
+	if err == nil && config == nil {
+		err = errors.New("there is none")
+	}
+	if err != nil {
+		return errs.Wrap(err, "cannot get the cluster's configuration")
+	}
+	r.config = rest.CopyConfig(config)
+	if r.config.QPS = cmp.Or(config.QPS, -1); config.RateLimiter == nil && config.QPS > 0 {
+		r.config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, cmp.Or(config.Burst, rest.DefaultBurst))
+	}
+	if config.WarningHandler == nil && config.WarningHandlerWithContext == nil {
+		r.config.WarningHandler = rest.NoWarnings{}
+	}
+	if r.cluster, err = target.NewCluster(r.config); err != nil {
+		return err
+	}
+	r.metadata, err = metadata.NewForConfig(r.config)
+	return err
+}
+
+// list returns the metadata of the objects that have the given labels.
+func (r *release) list(ctx context.Context, resource schema.GroupVersionResource, namespace string, set labels.Set) (items []metav1.PartialObjectMetadata, _ error) {
+	for opts := (metav1.ListOptions{LabelSelector: set.String(), Limit: 500}); ; {
+		var page *metav1.PartialObjectMetadataList
+		err := r.session.Do(ctx, retry.Policy{}, func(ctx context.Context) (err error) {
+			page, err = r.metadata.Resource(resource).Namespace(namespace).List(ctx, opts)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, page.Items...)
+		if opts.Continue = page.Continue; opts.Continue == "" {
+			return items, nil
+		}
+	}
+}

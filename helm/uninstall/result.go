@@ -1,0 +1,71 @@
+package uninstall
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gone/gone"
+	"github.com/gone/gone/internal/errs"
+)
+
+// shown is how many objects of each outcome a warning lists.
+const shown = 20
+
+// A Result says what became of a release.
+type Result struct {
+	// Name is the release's name.
+	Name string
+	// Outcome is Deleted, AlreadyGone, Pending, WouldDelete or Failed.
+	Outcome gone.Outcome
+	// Reason explains AlreadyGone to a person.
+	Reason string
+	// Objects has a result for each object of every revision, or for each
+	// leftover. Leftovers that were only reported are WouldDelete.
+	Objects []gone.Result
+	// Unlisted names the types that the search for leftovers could not list,
+	// each with the cause. Nothing is proved about them.
+	Unlisted []string
+}
+
+// Done reports whether the release is gone, apart from objects that were kept.
+func (r Result) Done() bool { return r.Outcome == gone.Deleted || r.Outcome == gone.AlreadyGone }
+
+// Warning returns what a person should be told about an uninstall that
+// returned no error: that there was no record, and what is still in the cluster.
+func (r Result) Warning() (summary, detail string, ok bool) {
+	if r.Outcome == gone.Failed {
+		return "", "", false
+	}
+	var lines []string
+	summary = fmt.Sprintf("Helm release %s leaves objects behind", r.Name)
+	if r.Outcome == gone.AlreadyGone {
+		summary = fmt.Sprintf("Helm release %s was already deleted", r.Name)
+		lines = append(lines, summary+": "+r.Reason+".")
+	}
+	list := func(heading string, outcome gone.Outcome) {
+		var items []string
+		for _, o := range r.Objects {
+			if o.Outcome == outcome {
+				items = append(items, strings.TrimSuffix("  "+o.Name+": "+o.Reason, ": "))
+			}
+		}
+		if len(items) > shown {
+			items = append(items[:shown], fmt.Sprintf("  and %d more", len(items)-shown))
+		}
+		if len(items) > 0 {
+			lines = append(append(lines, heading), items...)
+		}
+	}
+	list("Kept:", gone.Kept)
+	list("Still being deleted:", gone.Pending)
+	if r.Outcome == gone.AlreadyGone {
+		list("Left over, and not deleted:", gone.WouldDelete)
+	}
+	if len(r.Unlisted) > 0 {
+		lines = append(lines, "Could not search: "+errs.Few(r.Unlisted, shown))
+	}
+	if len(lines) == 0 {
+		return "", "", false
+	}
+	return summary, strings.Join(lines, "\n"), true
+}

@@ -1,0 +1,111 @@
+// Package follow runs a watch with a poll beside it. The poll is the truth and
+// the watch only makes it faster, so nothing here ever blocks on the watch.
+package follow
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gone/gone/internal/errs"
+	"github.com/gone/gone/internal/retry"
+)
+
+// A Step is what to do after a watch event.
+type Step int
+
+const (
+	// Continue goes on as before.
+	Continue Step = iota
+	// Progress puts off the next poll, since the watch is doing its work.
+	Progress
+	// PollNow asks for a poll, to settle a surprise.
+	PollNow
+	// Done ends the loop.
+	Done
+)
+
+// A Loop follows something until it is done. Poll and Stream.Event may run at
+// the same time.
+type Loop struct {
+	Stream Stream
+	// Poll looks at the live state. An error ends the loop.
+	Poll func(context.Context) (done bool, err error)
+	// Fast paces the polls while no watch is open, and Slow while one is,
+	// since a watch can go silent.
+	Fast, Slow retry.Backoff
+
+	open atomic.Bool
+	// The watch signals these to the poll.
+	wake, opened, progress chan struct{}
+}
+
+var errDone = errors.New("done")
+
+// Run returns nil when Poll or an event says that the work is done. It leaves
+// no goroutine behind.
+func (l *Loop) Run(parent context.Context) error {
+	l.wake, l.opened, l.progress = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	ctx, stop := context.WithCancelCause(parent)
+	defer stop(nil)
+	if l.Stream.Open != nil {
+		watcher.Go(func() {
+			if l.watch(ctx) {
+				stop(errDone)
+			}
+		})
+	}
+
+	err := l.poll(ctx)
+	switch {
+	case err == nil, errors.Is(context.Cause(ctx), errDone):
+		return nil
+	case errors.Is(err, errInterrupted):
+		return errs.Ended(parent)
+	}
+	return err
+}
+
+var errInterrupted = errors.New("interrupted")
+
+func (l *Loop) poll(ctx context.Context) error {
+	timer := time.NewTimer(l.Fast.Next())
+	defer timer.Stop()
+	last, slow := time.Now(), l.Slow.Next()
+	for {
+		select {
+		case <-ctx.Done():
+			return errInterrupted
+		case <-l.opened:
+			// Not from now: a silent watch that keeps reopening must not starve the poll.
+			timer.Reset(time.Until(last.Add(slow)))
+			continue
+		case <-l.progress:
+			last = time.Now()
+			timer.Reset(slow)
+			continue
+		case <-l.wake:
+		case <-timer.C:
+		}
+		if done, err := l.Poll(ctx); done || err != nil {
+			return err
+		}
+		if last = time.Now(); l.open.Load() {
+			slow = l.Slow.Next()
+			timer.Reset(slow)
+		} else {
+			timer.Reset(l.Fast.Next())
+		}
+	}
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

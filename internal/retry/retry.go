@@ -1,0 +1,206 @@
+// Package retry sends the requests of one call: it bounds how many are in
+// flight, notices silent ones, and repeats those that meet a passing fault.
+package retry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+
+	"github.com/gone/gone/internal/errs"
+	"github.com/gone/gone/notfound"
+)
+
+const (
+	// DefaultConcurrency is the number of streams that one HTTP/2 connection
+	// to an API server is sure to carry.
+	DefaultConcurrency = 100
+	// patience is how long faults are retried without a success.
+	patience = time.Minute
+	// silence is how long a request may go unanswered. It is longer than the
+	// default time-out of a webhook, whose error is worth waiting for.
+	silence = 15 * time.Second
+	// longestQueue caps the extra time given to a request that may only be
+	// queued behind a client's rate limit.
+	longestQueue = 5 * time.Minute
+)
+
+var errSilent = fmt.Errorf("the server did not answer (%w)", ErrPassing)
+
+// A Session is shared by all requests of one call.
+type Session struct {
+	// NoWait forbids sleeping, so that every fault is final.
+	NoWait bool
+
+	slots chan struct{}
+
+	mu           sync.Mutex
+	lastAnswer   time.Time
+	failingSince time.Time // zero unless every request since then has met a fault
+}
+
+// NewSession returns a Session with at most concurrency requests in flight,
+// or DefaultConcurrency if that is 0.
+func NewSession(concurrency int, noWait bool) *Session {
+	return &Session{NoWait: noWait, slots: make(chan struct{}, cmp.Or(concurrency, DefaultConcurrency))}
+}
+
+// Each calls f for 0 to n-1, with the session's concurrency.
+func (s *Session) Each(n int, f func(i int)) {
+	if n == 1 {
+		f(0)
+		return
+	}
+	// Long-lived workers grow their stacks once, not once per request.
+	next := make(chan int)
+	var workers sync.WaitGroup
+	for range min(n, cap(s.slots)) {
+		workers.Go(func() {
+			for i := range next {
+				f(i)
+			}
+		})
+	}
+	for i := range n {
+		next <- i
+	}
+	close(next)
+	workers.Wait()
+}
+
+// A Policy adjusts Do for one request.
+type Policy struct {
+	// Slow is for a call that may rightly take long. It is never cut short for
+	// silence, and it sees the caller's deadline.
+	Slow bool
+	// Once makes every fault final.
+	Once bool
+	// Final, if set, picks further faults that are not retried.
+	Final func(error) bool
+	// Pause, if set, replaces the usual pauses between attempts.
+	Pause Backoff
+}
+
+// Do calls request until it succeeds, fails for good, or ctx ends. A final
+// error is returned as it is, so that it can be classified.
+func (s *Session) Do(ctx context.Context, p Policy, request func(context.Context) error) error {
+	pause := cmp.Or(p.Pause, Backoff{Min: 50 * time.Millisecond, Max: 5 * time.Second})
+	var (
+		fault      error
+		firstFault time.Time
+	)
+	for {
+		began := time.Now()
+		err := s.attempt(ctx, p.Slow, request)
+		if err != nil && ctx.Err() != nil {
+			return ended(ctx, fault)
+		}
+		// A server that is starting again answers 404 for custom resources.
+		restarting := fault != nil && brokenConnection(errs.Wrap(fault, "")) && notfound.Classify(err).Verdict == notfound.Unsure
+		if err == nil || !restarting && !Passing(err) {
+			s.answered()
+			return err
+		}
+		if p.Once || s.NoWait || p.Final != nil && p.Final(errs.Wrap(err, "")) {
+			return err
+		}
+		if !restarting {
+			fault = err
+		}
+		if p.Slow && time.Since(began) > patience {
+			s.answered() // it worked for a long time before this fault
+			firstFault = time.Time{}
+		}
+		firstFault = cmp.Or(firstFault, time.Now())
+		delay := delayAsked(err)
+		if failing := max(time.Since(firstFault), s.failing()); failing+delay >= patience {
+			return errs.Wrap(err, "gave up after %s of faults", failing.Round(time.Second))
+		}
+		if Sleep(ctx, max(delay, pause.Next())) != nil {
+			return ended(ctx, err)
+		}
+	}
+}
+
+// ended explains an interrupted request, with the fault that was being retried.
+func ended(ctx context.Context, fault error) error {
+	if fault == nil {
+		return errs.Ended(ctx)
+	}
+	return fmt.Errorf("%w; %w", errs.Ended(ctx), errs.Wrap(fault, "the last attempt failed"))
+}
+
+func (s *Session) attempt(ctx context.Context, slow bool, request func(context.Context) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case s.slots <- struct{}{}:
+		defer func() { <-s.slots }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if slow {
+		return request(ctx)
+	}
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	began := time.Now()
+	var check func()
+	check = func() {
+		// While other requests are answered, this one may be queued behind
+		// them, and cutting it would only send it to the back of the queue.
+		if s.sinceAnswer() >= silence || time.Since(began) >= longestQueue {
+			cancel(errSilent)
+			return
+		}
+		again := time.AfterFunc(silence/3, check)
+		context.AfterFunc(ctx, func() { again.Stop() })
+	}
+	defer time.AfterFunc(silence, check).Stop()
+
+	err := request(noDeadline{Quiet(ctx)})
+	if err != nil && errors.Is(context.Cause(ctx), errSilent) {
+		return errSilent
+	}
+	return err
+}
+
+// noDeadline hides a context's deadline, though not its end. A rate limiter
+// that sees a deadline fails early with an error of its own, which would
+// replace the account of what is really in the way.
+type noDeadline struct{ context.Context }
+
+func (noDeadline) Deadline() (time.Time, bool) { return time.Time{}, false }
+
+func (s *Session) answered() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lastAnswer, s.failingSince = time.Now(), time.Time{}
+}
+
+func (s *Session) sinceAnswer() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return time.Since(s.lastAnswer)
+}
+
+// failing notes a fault, and returns how long the whole session has met nothing
+// else. So a large set gives up on a dead server once, not once per object.
+func (s *Session) failing() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failingSince.IsZero() {
+		s.failingSince = time.Now()
+	}
+	return time.Since(s.failingSince)
+}
+
+// Quiet returns a context under which client-go logs nothing.
+func Quiet(ctx context.Context) context.Context { return logr.NewContext(ctx, logr.Discard()) }

@@ -1,0 +1,153 @@
+package notfound
+
+import (
+	"net"
+	"net/url"
+
+	"google.golang.org/grpc/status"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/gone/gone/internal/errtree"
+)
+
+// maxSteps bounds the errors visited in one walk, so that a cycle ends.
+const maxSteps = 10_000
+
+const (
+	notAbsence = "the error does not speak of absence"
+	noAnswer   = "the request got no answer"
+	endless    = "the error is too deep to read"
+	declared   = "the caller declared this error to mean absence"
+)
+
+// A walk is the state of one classification.
+type walk struct {
+	Classifier
+	found Finding
+	steps int
+	helm  bool // a leaf was one of Helm's, so the links above it matter
+}
+
+func (w *walk) run(err error) {
+	defer func() {
+		if recover() != nil {
+			w.found = Finding{Reason: "a method of the error panicked"}
+		}
+	}()
+	w.chain(err)
+}
+
+// step counts one error, and reports whether the walk may go on.
+func (w *walk) step() bool {
+	w.steps++
+	return w.steps <= maxSteps
+}
+
+// chain follows single wrappers down to the error that decides.
+func (w *walk) chain(top error) {
+	w.found = Finding{Reason: notAbsence}
+	links := 0
+	for err := top; err != nil && !errtree.IsNil(err); links++ {
+		if !w.step() {
+			w.found.Reason = endless
+			return
+		}
+		if w.widened(err) || w.family(err) {
+			break
+		}
+		next, members, joined := errtree.Below(err)
+		if joined {
+			w.join(members)
+			break
+		}
+		if next == nil {
+			w.leaf(err)
+			break
+		}
+		err = next
+	}
+	if w.helm && w.found.Verdict != Other {
+		w.helmLinks(top, links)
+	}
+}
+
+// join gives a container the weakest verdict of its members.
+func (w *walk) join(members []error) {
+	weakest, first := Finding{Reason: "the joined error has no members"}, true
+	for _, member := range members {
+		if member == nil {
+			continue
+		}
+		w.chain(member)
+		if w.found.Verdict == Other {
+			return
+		}
+		if first || w.found.Verdict < weakest.Verdict {
+			weakest, first = w.found, false
+		}
+	}
+	w.found = weakest
+}
+
+// widened applies what the caller added to the rules.
+func (w *walk) widened(err error) bool {
+	if w.Rule != nil {
+		if v := w.Rule(err); v == Absent || v == Unsure {
+			w.found = Finding{Verdict: v, Reason: "the caller's rule says so"}
+			return true
+		}
+	}
+	for _, sentinel := range w.Sentinels {
+		if errtree.Same(err, sentinel) {
+			w.found = Finding{Verdict: Absent, Reason: declared}
+			return true
+		}
+	}
+	return false
+}
+
+// family judges err if it belongs to a known client library.
+func (w *walk) family(err error) bool {
+	switch e := err.(type) {
+	case *apierrors.StatusError:
+		w.kubernetes(&e.ErrStatus)
+	case *url.Error, *net.OpError:
+		w.found = Finding{Reason: noAnswer}
+	case apierrors.APIStatus:
+		s := e.Status()
+		w.kubernetes(&s)
+	case *meta.NoKindMatchError, *meta.NoResourceMatchError:
+		w.found = Finding{Verdict: Unsure, Reason: unmapped}
+	case gaxError:
+		w.found = w.gax(e)
+	case interface{ GRPCStatus() *status.Status }:
+		w.found = rpc(e.GRPCStatus().Code())
+	case awsOperation, awsResponse, awsAPIError:
+		w.found = w.aws(err)
+	case *responseError:
+		w.found = w.plainHTTP(e.status, e.structured)
+	case interface{ StatusCode() int }:
+		w.found = w.plainHTTP(e.StatusCode(), true)
+	case interface{ HTTPStatusCode() int }:
+		w.found = w.plainHTTP(e.HTTPStatusCode(), true)
+	default:
+		return w.reflected(err)
+	}
+	return true
+}
+
+// leaf judges an error that wraps nothing. Only here is an Is method trusted:
+// a wrapper's may accept any one branch of a join below it.
+func (w *walk) leaf(err error) {
+	is, _ := err.(interface{ Is(error) bool })
+	match := err == Err || is != nil && is.Is(Err)
+	for _, sentinel := range w.Sentinels {
+		match = match || is != nil && is.Is(sentinel)
+	}
+	if match {
+		w.found = Finding{Verdict: Absent, Reason: declared}
+	} else if isPlainText(err) {
+		w.helmLeaf(err.Error())
+	}
+}

@@ -1,0 +1,120 @@
+package ownership
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// A Claim says how to recognise our objects. Set at least one of Managers,
+// Stamp, OwnerUID, Labels and Annotations, or start from a tool's ready claim.
+type Claim struct {
+	// Managers are our field managers, past and present.
+	Managers []string
+	// Helpers are appliers that add content to our objects without adopting
+	// them, such as an injector. They need Managers or Stamp.
+	Helpers []string
+	// Applied is the JSON of what we last applied to the one object in
+	// question. If all of it is still ours, another applier's content was not
+	// taken from us. It needs Managers or Stamp.
+	Applied []byte
+
+	// Stamp is the owner that we passed to [Stamp].
+	Stamp string
+
+	// OwnerUID is the UID of the object that controls ours.
+	OwnerUID types.UID
+
+	// Labels and Annotations are the owner markers that all our objects carry.
+	Labels, Annotations map[string]string
+
+	argoApp *string
+}
+
+// Validate reports a claim that cannot tell our objects from others.
+func (c Claim) Validate() error {
+	if len(c.Managers)+len(c.Labels)+len(c.Annotations) == 0 && c.Stamp == "" && c.OwnerUID == "" && c.argoApp == nil {
+		return errors.New("the claim is empty: set Managers, Stamp, OwnerUID, Labels or Annotations")
+	}
+	if slices.Contains(c.Managers, "") || slices.Contains(c.Helpers, "") {
+		return errors.New("the claim has an empty field manager name")
+	}
+	if len(c.Helpers)+len(c.Applied) > 0 && len(c.Managers) == 0 && c.Stamp == "" {
+		return errors.New("the claim has Helpers or Applied, but neither Managers nor Stamp")
+	}
+	if c.argoApp != nil && *c.argoApp == "" {
+		return errors.New("the claim has an empty Argo CD application name")
+	}
+	for _, markers := range []map[string]string{c.Labels, c.Annotations} {
+		for key, value := range markers {
+			if key == "" || value == "" {
+				return fmt.Errorf("the claim's marker %q=%q has an empty key or value", key, value)
+			}
+		}
+	}
+	if len(c.Applied) > 0 && len(c.applied()) == 0 {
+		// The parser's error may quote the content, which may be a Secret's.
+		return errors.New("the claim's Applied is not the JSON of an object")
+	}
+	return nil
+}
+
+// applied parses Applied. It returns nil if that is empty or malformed.
+func (c Claim) applied() map[string]any {
+	var content map[string]any
+	if utiljson.Unmarshal(c.Applied, &content) != nil {
+		return nil
+	}
+	return content
+}
+
+// Helm claims the objects of a release. It ignores the managed-by label, which
+// does not name the release and which charts overwrite.
+func Helm(release, namespace string) Claim {
+	return Claim{Annotations: map[string]string{
+		"meta.helm.sh/release-name":      release,
+		"meta.helm.sh/release-namespace": namespace,
+	}}
+}
+
+// ArgoCD claims the objects whose tracking annotation names app. For an
+// Application outside Argo CD's own namespace, app is "NAMESPACE_NAME". If
+// Argo CD has an installation ID, add argocd.argoproj.io/installation-id to
+// Annotations. If it tracks by label, claim that label instead.
+func ArgoCD(app string) Claim { return Claim{argoApp: &app} }
+
+// Flux claims the objects of a Kustomization.
+func Flux(name, namespace string) Claim {
+	return Claim{Labels: map[string]string{
+		"kustomize.toolkit.fluxcd.io/name":      name,
+		"kustomize.toolkit.fluxcd.io/namespace": namespace,
+	}}
+}
+
+// Kapp claims the objects of a kapp app. id is the value of the app's label,
+// which is a number, not the app's name.
+func Kapp(id string) Claim {
+	return Claim{Labels: map[string]string{"kapp.k14s.io/app": id}}
+}
+
+// CLIUtils claims the objects of a cli-utils or kpt inventory.
+func CLIUtils(inventoryID string) Claim {
+	return Claim{Annotations: map[string]string{"config.k8s.io/owning-inventory": inventoryID}}
+}
+
+// ApplySet claims the members of the kubectl ApplySet with the given parent.
+// namespace is empty for a cluster-scoped parent.
+func ApplySet(name, namespace string, kind schema.GroupKind) Claim {
+	id := ""
+	if name != "" && kind.Kind != "" {
+		sum := sha256.Sum256([]byte(name + "." + namespace + "." + kind.Kind + "." + kind.Group))
+		id = "applyset-" + base64.RawURLEncoding.EncodeToString(sum[:]) + "-v1"
+	}
+	return Claim{Labels: map[string]string{"applyset.kubernetes.io/part-of": id}}
+}

@@ -1,0 +1,122 @@
+package gone
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gone/gone/internal/kinds"
+	"github.com/gone/gone/internal/thing"
+)
+
+// plan does all that comes before the first DELETE, and reports whether the
+// run may go on.
+func (r *run) plan(ctx context.Context) bool {
+	for _, t := range r.tasks {
+		switch {
+		case r.refusal != nil:
+			r.fail(t, r.refusal)
+		case t.Invalid != nil:
+			r.fail(t, t.Invalid)
+		case t.Remote != nil && t.Remote.Delete == nil:
+			r.fail(t, errors.New("Calls.Delete is nil"))
+		}
+	}
+	if r.blockedBy(failed) {
+		return false
+	}
+	thing.ResolveAll(ctx, r.session, itemsOf(r.tasks), func(i int, err error) { r.fail(r.tasks[i], err) })
+	if r.blockedBy(invalid) {
+		return false
+	}
+	for _, t := range r.open(func(t *task) bool { return t.State.Gone() }) {
+		r.settle(t, AlreadyGone, "no CRD defines its kind any more")
+	}
+
+	r.lookFirst(ctx)
+	r.mergeTwins()
+	r.trustOwnCRDs()
+	// A withdrawal can find that the other owner has just left, and that
+	// decides what is spared.
+	r.each(r.open(func(t *task) bool { return t.withdrawal != nil }), func(t *task) { r.step(ctx, t, false) })
+	// What could not be checked might have spared any of the rest.
+	if r.checks() && r.blockedBy(func(t *task) bool { return failed(t) && t.Remote == nil }) {
+		return false
+	}
+	r.order()
+	r.hasWebhooks = len(r.open(isWebhookConfiguration)) > 0
+	return true
+}
+
+// lookFirst looks at each target that cannot be deleted blind.
+func (r *run) lookFirst(ctx context.Context) {
+	hasWorkloads := slices.ContainsFunc(r.tasks, func(t *task) bool { return t.stage == workloadStage && t.Remote == nil })
+	hasUnserved := slices.ContainsFunc(r.tasks, func(t *task) bool { return thing.Unserved(t.err) })
+	tasks := r.open(func(t *task) bool {
+		return t.UID == "" || t.Place.Kind.Empty() || r.checks() || r.DryRun ||
+			r.Propagation == "" && orphansByDefault(t.Place.Kind) ||
+			hasWorkloads && t.stage < workloadStage || // one of them may be its controller
+			hasUnserved && t.Place.Kind == kinds.CRD
+	})
+	thing.LookAll(ctx, r.session, itemsOf(tasks), false, func(i int, sight thing.Sight, err error) {
+		r.judge(tasks[i], sight, err)
+	})
+}
+
+// mergeTwins lets one task stand for all that mean the same object.
+func (r *run) mergeTwins() {
+	type identity struct {
+		name  string
+		uid   types.UID
+		thing *thing.Thing // in place of a UID
+	}
+	first := make(map[identity]*task, len(r.tasks))
+	r.byUID = make(map[types.UID]*task, len(r.tasks))
+	for _, t := range r.open(every) {
+		id := identity{name: t.Name, uid: t.UID}
+		if t.UID == "" {
+			id.thing = t.Thing
+		}
+		switch same := first[id]; {
+		case same == nil:
+			first[id] = t
+			if t.UID != "" {
+				r.byUID[t.UID] = t
+			}
+		case !apart(same, t):
+			t.same, t.settled, same.twins = same, true, append(same.twins, t)
+		}
+	}
+}
+
+// apart reports whether two tasks with one name and UID are still distinct, as
+// in a cluster and its restored copy.
+func apart(a, b *task) bool {
+	_, aKnows := a.Client.(thing.Collection)
+	_, bKnows := b.Client.(thing.Collection)
+	return aKnows && bKnows && a.Place.Via != b.Place.Via ||
+		a.Place.Namespace != "" && b.Place.Namespace != "" && a.Place.Namespace != b.Place.Namespace
+}
+
+// trustOwnCRDs settles objects of an unserved kind whose CRD is in the set and
+// absent. So a second run finishes without the right to list CRDs.
+func (r *run) trustOwnCRDs() {
+	absent := map[string]bool{}
+	for _, t := range r.tasks {
+		if t.Place.Kind == kinds.CRD && t.State.Presence == thing.Absent {
+			absent[t.Name] = true
+		}
+	}
+	for _, t := range r.tasks {
+		if len(absent) == 0 || !thing.Unserved(t.err) {
+			continue
+		}
+		if plural, _ := meta.UnsafeGuessKindToResource(t.Place.Kind.WithVersion("")); absent[plural.GroupResource().String()] {
+			t.err = nil
+			r.settle(t, AlreadyGone, "its CRD is gone")
+		}
+	}
+}

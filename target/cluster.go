@@ -1,0 +1,132 @@
+package target
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	metascheme "k8s.io/apimachinery/pkg/apis/meta/internalversion/scheme"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	"github.com/gone/gone/internal/kinds"
+	"github.com/gone/gone/internal/manifest"
+	"github.com/gone/gone/internal/thing"
+)
+
+// A Cluster makes targets for the objects of one API server. It is safe for
+// concurrent use. Keep one for the life of your program, since it caches what
+// it learns of each API group.
+//
+// When a 404 does not name the object, a Cluster finds out why. If the kind is
+// served under another version, it uses that. If the kind's CRD is gone, so is
+// the object; proving that takes the right to list CustomResourceDefinitions.
+// Anything else is an error.
+type Cluster struct {
+	rest *rest.RESTClient
+	// These two only watch: their other calls sleep and retry by themselves.
+	metadata metadata.Interface
+	dynamic  dynamic.Interface
+
+	documents cache[schema.GroupVersion, document]
+	resources cache[schema.GroupVersionKind, resource]
+	local     cache[schema.GroupVersion, bool]
+}
+
+// NewCluster returns a Cluster for a copy of config, and sends no request. A
+// rate limit in config is honoured. If it has none there is none, in place of
+// client-go's default of 5 requests a second: each call bounds its own
+// concurrency, and the server's flow control does the rest.
+func NewCluster(config *rest.Config) (*Cluster, error) {
+	if config == nil || config.Host == "" {
+		return nil, errors.New("the rest.Config is nil or has no host")
+	}
+	config = rest.CopyConfig(config)
+	config.APIPath = ""
+	config.ContentConfig = rest.ContentConfig{ContentType: runtime.ContentTypeJSON, NegotiatedSerializer: metascheme.Codecs.WithoutConversion()}
+	config.UserAgent = cmp.Or(config.UserAgent, rest.DefaultKubernetesUserAgent())
+	config.QPS = cmp.Or(config.QPS, -1)
+	if config.WarningHandler == nil && config.WarningHandlerWithContext == nil {
+		config.WarningHandler = rest.NoWarnings{}
+	}
+
+	client, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the rest.Config: %w", err)
+	}
+	c := &Cluster{}
+	var failures [3]error
+	c.rest, failures[0] = rest.UnversionedRESTClientForConfigAndClient(config, client)
+	c.metadata, failures[1] = metadata.NewForConfigAndClient(config, client)
+	c.dynamic, failures[2] = dynamic.NewForConfigAndClient(config, client)
+	if err := cmp.Or(failures[:]...); err != nil {
+		return nil, fmt.Errorf("cannot use the rest.Config: %w", err)
+	}
+	return c, nil
+}
+
+// A Ref names a Kubernetes object.
+type Ref struct {
+	// APIVersion and Kind are as in a manifest: "apps/v1" and "Deployment".
+	APIVersion, Kind string
+	// Namespace is required for a namespaced kind, and ignored for any other.
+	Namespace string
+	Name      string
+	// UID is optional.
+	UID types.UID
+}
+
+// Target returns the target for ref.
+func (c *Cluster) Target(ref Ref) Target { return Target(c.thing(ref).Handle()) }
+
+func (c *Cluster) thing(ref Ref) *thing.Thing {
+	gv, err := parseAPIVersion(ref.APIVersion)
+	kind := kinds.Current(schema.GroupKind{Group: gv.Group, Kind: ref.Kind})
+	client := &collection{cluster: c, kind: kind.WithVersion(gv.Version), namespace: ref.Namespace}
+	t := &thing.Thing{Name: ref.Name, UID: ref.UID, Client: client, Place: thing.Place{Via: c, Kind: kind, Namespace: ref.Namespace}}
+	t.Invalid = cmp.Or(checkSegment("name", ref.Name), checkSegment("kind", ref.Kind), err)
+	if namespaced, known := kinds.Scope(kind); known && t.Invalid == nil {
+		t.Place, t.Invalid = client.place(namespaced)
+	}
+	if c == nil || c.rest == nil {
+		t.Invalid = errors.New("the Cluster was not made by NewCluster")
+	}
+	return t
+}
+
+func parseAPIVersion(text string) (schema.GroupVersion, error) {
+	gv, err := schema.ParseGroupVersion(text)
+	if err != nil || len(validation.IsDNS1035Label(gv.Version)) > 0 || strings.Contains(text, "/") && len(validation.IsDNS1123Subdomain(gv.Group)) > 0 {
+		return gv, fmt.Errorf("the apiVersion %q is not of the form v1 or group/v1", text)
+	}
+	return gv, nil
+}
+
+// Manifest returns a target for each object in a stream of up to 64 MiB: YAML
+// documents, JSON values, and Lists of either, as kubectl reads them. Objects
+// without a namespace get the given one. An object with a metadata.uid means
+// that very object. It sends no request.
+//
+// A bad document is an error that gives its line, and never quotes it.
+func (c *Cluster) Manifest(r io.Reader, namespace string) ([]Target, error) {
+	objects, err := manifest.Read(r)
+	if err != nil {
+		return nil, err
+	}
+	targets := make([]Target, len(objects))
+	for i, o := range objects {
+		t := c.thing(Ref{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: cmp.Or(o.Namespace, namespace), Name: o.Name, UID: o.UID})
+		if t.Invalid != nil {
+			return nil, fmt.Errorf("%s: %w", o.Position, t.Invalid)
+		}
+		targets[i] = Target(t.Handle())
+	}
+	return targets, nil
+}

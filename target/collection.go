@@ -1,0 +1,178 @@
+package target
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
+
+	"github.com/gone/gone/internal/retry"
+	"github.com/gone/gone/internal/thing"
+	"github.com/gone/gone/notfound"
+)
+
+// A collection is the thing.Collection of one kind in one namespace of a Cluster.
+type collection struct {
+	cluster   *Cluster
+	kind      schema.GroupVersionKind
+	namespace string // as given, even for a cluster-scoped kind
+}
+
+func (c *collection) place(namespaced bool) (thing.Place, error) {
+	place := thing.Place{Via: c.cluster, Kind: c.kind.GroupKind()}
+	if !namespaced {
+		return place, nil
+	}
+	place.Namespace = c.namespace
+	return place, checkSegment("namespace", c.namespace)
+}
+
+// An endpoint is where a collection is served.
+type endpoint struct {
+	resource
+	place thing.Place
+}
+
+func (c *collection) endpoint(ctx context.Context, fresh bool) (endpoint, error) {
+	r, err := c.cluster.resource(ctx, c.kind, fresh)
+	if err != nil {
+		return endpoint{}, err
+	}
+	place, err := c.place(r.namespaced)
+	return endpoint{r, place}, err
+}
+
+func (c *collection) request(e endpoint, verb, accept string) *rest.Request {
+	return c.cluster.request(verb, accept, prefix(e.GroupVersion())).NamespaceIfScoped(e.place.Namespace, e.namespaced).Resource(e.Resource)
+}
+
+// do sends a request about one object. After a 404 that proves nothing, it
+// asks the cluster afresh where the kind is served, and tries there.
+func (c *collection) do(ctx context.Context, name string, request func(endpoint) error) error {
+	unsure := func(err error) bool {
+		return notfound.Classifier{Name: name}.Classify(err).Verdict == notfound.Unsure && !retry.Denied(err)
+	}
+	var first error
+	// Discovery trails a CRD's removal slightly, so it is asked twice.
+	for round := range 3 {
+		e, err := c.endpoint(ctx, round > 0)
+		if err != nil {
+			if first != nil && unsure(err) {
+				return first // discovery meets the same proxy
+			}
+			return err
+		}
+		if err = request(e); !unsure(err) {
+			return err
+		}
+		first = err
+	}
+	return first
+}
+
+func (c *collection) Resolve(ctx context.Context) (thing.Place, error) {
+	e, err := c.endpoint(ctx, false)
+	return e.place, err
+}
+
+func (c *collection) Get(ctx context.Context, name string, whole bool) (obj metav1.Object, err error) {
+	err = c.do(ctx, name, func(e endpoint) error {
+		if whole {
+			obj, err = read[unstructured.Unstructured](ctx, c.request(e, http.MethodGet, acceptWhole).Name(name))
+			return err
+		}
+		partial, err := read[metav1.PartialObjectMetadata](ctx, c.request(e, http.MethodGet, acceptMetadata).Name(name))
+		if err == nil {
+			partial.SetGroupVersionKind(e.GroupVersion().WithKind(c.kind.Kind))
+			obj = partial
+		}
+		return err
+	})
+	return obj, err
+}
+
+func (c *collection) Delete(ctx context.Context, name string, opts metav1.DeleteOptions) (thing.Reply, error) {
+	opts.APIVersion, opts.Kind = "v1", "DeleteOptions"
+	options, err := json.Marshal(&opts)
+	if err != nil {
+		return thing.Reply{}, err
+	}
+	var body []byte
+	err = c.do(ctx, name, func(e endpoint) (err error) {
+		body, err = send(ctx, c.request(e, http.MethodDelete, acceptMetadata).Name(name).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(options))
+		return err
+	})
+	if err != nil || opts.Preconditions == nil || opts.Preconditions.UID == nil {
+		return thing.Reply{}, err
+	}
+	if reply := proof(body, *opts.Preconditions.UID); reply != (thing.Reply{}) && c.Local(ctx) {
+		return reply, nil
+	}
+	return thing.Reply{}, nil
+}
+
+// proof returns what the API server's own storage means by a reply to DELETE.
+// A deletionTimestamp without finalizers can mean either: an unscheduled Pod is
+// gone, and a Namespace is not.
+func proof(body []byte, uid types.UID) thing.Reply {
+	switch status, obj := deleteReply(body); {
+	case status != nil:
+		return thing.Reply{Gone: status.Status == metav1.StatusSuccess && status.Details != nil && status.Details.UID == uid}
+	case obj == nil || obj.UID != uid:
+	case obj.DeletionTimestamp == nil:
+		return thing.Reply{Gone: true}
+	case len(obj.Finalizers) > 0:
+		return thing.Reply{Held: obj}
+	}
+	return thing.Reply{}
+}
+
+func (c *collection) Patch(ctx context.Context, name string, pt types.PatchType, body []byte, opts metav1.PatchOptions) error {
+	return c.do(ctx, name, func(e endpoint) error {
+		_, err := send(ctx, c.request(e, http.MethodPatch, acceptMetadata).Name(name).SetHeader("Content-Type", string(pt)).
+			SpecificallyVersionedParams(&opts, metav1.ParameterCodec, metav1.SchemeGroupVersion).Body(body))
+		return err
+	})
+}
+
+func (c *collection) List(ctx context.Context, opts metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
+	e, err := c.endpoint(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	page, err := list(ctx, c.request(e, http.MethodGet, acceptList), opts)
+	if err != nil {
+		return nil, err
+	}
+	for i := range page.Items {
+		page.Items[i].SetGroupVersionKind(e.GroupVersion().WithKind(c.kind.Kind))
+	}
+	return page, nil
+}
+
+func (c *collection) Watch(ctx context.Context, opts metav1.ListOptions, whole bool) (watch.Interface, error) {
+	e, err := c.endpoint(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	if whole {
+		return c.cluster.dynamic.Resource(e.GroupVersionResource).Namespace(e.place.Namespace).Watch(ctx, opts)
+	}
+	return c.cluster.metadata.Resource(e.GroupVersionResource).Namespace(e.place.Namespace).Watch(ctx, opts)
+}
+
+func (c *collection) Local(ctx context.Context) bool {
+	e, err := c.endpoint(ctx, false)
+	return err == nil && c.cluster.isLocal(ctx, e.GroupVersion())
+}
+
+func (c *collection) Owner(ref metav1.OwnerReference) *thing.Thing {
+	return c.cluster.thing(Ref{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: c.namespace, Name: ref.Name, UID: ref.UID})
+}
