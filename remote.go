@@ -48,7 +48,7 @@ func (r *run) removeRemote(ctx context.Context, t *task) {
 		case t.State.Presence == thing.Terminating:
 			continue
 		case !missing:
-			r.fail(t, t.Explain("delete it", err))
+			r.refused(ctx, t, err)
 		case r.NoWait && sight.Unproven:
 			r.settle(t, Pending, t.State.Notes[0])
 		case r.NoWait || disagreements == maxDisagreements:
@@ -69,6 +69,20 @@ func (r *run) removeRemote(ctx context.Context, t *task) {
 // refuse a second one.
 func mayBeUnderWay(f notfound.Finding) bool {
 	return f.Status == http.StatusConflict || f.Status == http.StatusBadRequest || f.Code == "Aborted" || f.Code == "FailedPrecondition"
+}
+
+// refused settles a resource whose delete was refused as a second one would be.
+// If the reply to a first was lost, that one gets some time to show its effect.
+func (r *run) refused(ctx context.Context, t *task, refusal error) {
+	if t.touched && r.waits() {
+		ctx, cancel := context.WithTimeout(ctx, retry.Patience)
+		defer cancel()
+		if await.All(ctx, r.session, itemsOf([]*task{t}), func(int) {})[0] == nil {
+			r.went(t)
+			return
+		}
+	}
+	r.fail(t, t.Explain("delete it", refusal))
 }
 
 // awaitOperation follows up a delete that was accepted.

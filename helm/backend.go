@@ -1,10 +1,8 @@
 package helm
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/release"
@@ -72,8 +70,6 @@ func revision(cfg *action.Configuration, stored *release.Release) uninstall.Revi
 			_, err := cfg.Releases.Delete(rel.Name, rel.Version)
 			return err
 		},
-		RunHooks: func(ctx context.Context, event string, timeout time.Duration) error {
-			return runHooks(ctx, cfg, &rel, release.HookEvent(event), timeout)
-		},
+		RunHooks: func(run uninstall.HookRun) error { return runHooks(cfg, &rel, run) },
 	}
 }

@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"context"
 	"errors"
 	"io"
 	"slices"
@@ -13,15 +12,15 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage"
 	"helm.sh/helm/v3/pkg/storage/driver"
+
+	"github.com/gone/gone/helm/uninstall"
 )
 
 // runHooks has Helm uninstall a stand-in for rel that lives in memory, and has
 // no objects and only one event's hooks. So weights, delete policies and logs
 // are Helm's own code.
-func runHooks(ctx context.Context, cfg *action.Configuration, rel *release.Release, event release.HookEvent, timeout time.Duration) error {
-	if cfg.KubeClient == nil {
-		return errors.New("the Helm configuration has no KubeClient")
-	}
+func runHooks(cfg *action.Configuration, rel *release.Release, run uninstall.HookRun) error {
+	event := release.HookEvent(run.Event)
 	standIn := &release.Release{Name: rel.Name, Namespace: rel.Namespace, Version: 1, Info: &release.Info{Status: release.StatusDeployed}}
 	for _, hook := range rel.Hooks {
 		if slices.Contains(hook.Events, event) {
@@ -33,25 +32,41 @@ func runHooks(ctx context.Context, cfg *action.Configuration, rel *release.Relea
 	}
 
 	scratch := &action.Configuration{
-		RESTClientGetter: cfg.RESTClientGetter, KubeClient: cfg.KubeClient, Releases: storage.Init(driver.NewMemory()),
+		RESTClientGetter: run.Getter, KubeClient: cfg.KubeClient, Releases: storage.Init(driver.NewMemory()),
 		Log: func(string, ...any) {}, HookOutputFunc: cfg.HookOutputFunc,
 	}
 	if scratch.HookOutputFunc == nil {
 		scratch.HookOutputFunc = func(_, _, _ string) io.Writer { return io.Discard }
 	}
-	if host, ok := cfg.KubeClient.(*kube.Client); ok {
-		// A hook without a namespace belongs in the release's, not the kubeconfig's.
-		scratch.KubeClient = &hookClient{Client: &kube.Client{Factory: host.Factory, Log: scratch.Log, Namespace: rel.Namespace}, ctx: ctx}
+	if _, stock := cfg.KubeClient.(*kube.Client); stock || cfg.KubeClient == nil {
+		scratch.KubeClient = &hookClient{kube.New(run.Getter), run}
 	}
 	if err := scratch.Releases.Create(standIn); err != nil {
 		return err
 	}
-	run := action.NewUninstall(scratch)
-	run.Timeout, run.KeepHistory = timeout, true
-	_, err := run.Run(rel.Name)
+	helm := action.NewUninstall(scratch)
+	helm.Timeout = run.Timeout
+	_, err := helm.Run(rel.Name)
 	if err != nil && event == release.HookPostDelete {
 		// Helm has flattened the cause, under a claim that is untrue here.
 		return errors.New(strings.TrimPrefix(err.Error(), "uninstallation completed with 1 error(s): "))
 	}
 	return err
+}
+
+// A hookClient is Helm's client with our waits.
+type hookClient struct {
+	*kube.Client
+	run uninstall.HookRun
+}
+
+// IsReachable saves a request: the records have just been read.
+func (c *hookClient) IsReachable() error { return nil }
+
+func (c *hookClient) WaitForDelete(resources kube.ResourceList, _ time.Duration) error {
+	return c.run.WaitForDelete(resources)
+}
+
+func (c *hookClient) WatchUntilReady(resources kube.ResourceList, _ time.Duration) error {
+	return c.run.WatchUntilReady(resources)
 }

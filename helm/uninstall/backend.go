@@ -6,13 +6,13 @@ package uninstall
 
 import (
 	"context"
-	"time"
 
 	"k8s.io/client-go/rest"
 )
 
-// A Backend is what differs between Helm's major versions. Helm's own calls
-// take no context, so one may still be running when [Run] has returned.
+// A Backend is what differs between Helm's major versions. Helm's storage
+// takes no context, so a request of its that gets no answer can outlive [Run],
+// until the host's transport gives up on it.
 type Backend struct {
 	// Config returns the cluster's configuration.
 	Config func() (*rest.Config, error)
@@ -36,10 +36,9 @@ type Revision struct {
 	Save func(status, description string) error
 	// Remove deletes the record. It is used only with the memory driver.
 	Remove func() error
-	// RunHooks has Helm run the hooks of the event "pre-delete" or
-	// "post-delete". It must touch neither the record nor the release's
-	// objects, and must stop soon after ctx ends. timeout is for each hook.
-	RunHooks func(ctx context.Context, event string, timeout time.Duration) error
+	// RunHooks has Helm run the hooks of one event. It must touch neither the
+	// record nor the release's objects.
+	RunHooks func(HookRun) error
 }
 
 // detach calls a function of Helm's that takes no context, and returns early if

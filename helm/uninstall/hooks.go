@@ -10,6 +10,7 @@ import (
 
 	"github.com/gone/gone"
 	"github.com/gone/gone/internal/errs"
+	"github.com/gone/gone/internal/getter"
 	"github.com/gone/gone/internal/kinds"
 	"github.com/gone/gone/internal/manifest"
 	"github.com/gone/gone/ownership"
@@ -71,8 +72,14 @@ func (h *hooks) run(ctx context.Context, event string) error {
 			return errs.Wrap(err, "cannot remove what an earlier run of its %s hooks left", event)
 		}
 	}
-	run, timeout := h.newest().RunHooks, cmp.Or(h.HookTimeout, defaultHookTimeout)
-	err := detachErr(ctx, func() error { return run(ctx, event, timeout) })
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	clients, err := getter.New(ctx, h.config, h.newest().Namespace)
+	if err != nil {
+		return err
+	}
+	run := HookRun{Event: event, Timeout: cmp.Or(h.HookTimeout, defaultHookTimeout), Getter: clients, ctx: ctx, release: h.release}
+	err = detachErr(ctx, func() error { return h.newest().RunHooks(run) })
 	switch {
 	case err == nil:
 		return nil

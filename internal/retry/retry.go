@@ -20,8 +20,8 @@ const (
 	// DefaultConcurrency is the number of streams that one HTTP/2 connection
 	// to an API server is sure to carry.
 	DefaultConcurrency = 100
-	// patience is how long faults are retried without a success.
-	patience = time.Minute
+	// Patience is how long faults are retried without a success.
+	Patience = time.Minute
 	// silence is how long a request may go unanswered. It is longer than the
 	// default time-out of a webhook, whose error is worth waiting for.
 	silence = 15 * time.Second
@@ -112,13 +112,13 @@ func (s *Session) Do(ctx context.Context, p Policy, request func(context.Context
 		if !restarting {
 			fault = err
 		}
-		if p.Slow && time.Since(began) > patience {
+		if p.Slow && time.Since(began) > Patience {
 			s.answered() // it worked for a long time before this fault
 			firstFault = time.Time{}
 		}
 		firstFault = cmp.Or(firstFault, time.Now())
 		delay := delayAsked(err)
-		if failing := max(time.Since(firstFault), s.failing()); failing+delay >= patience {
+		if failing := max(time.Since(firstFault), s.failing()); failing+delay >= Patience {
 			return errs.Wrap(err, "gave up after %s of faults", failing.Round(time.Second))
 		}
 		if Sleep(ctx, max(delay, pause.Next())) != nil {

@@ -169,7 +169,10 @@ func (it *Item) Explain(action string, err error) error {
 	f := it.Classify(err)
 	err = errs.Wrap(err, "cannot %s", action)
 	_, settles := it.Client.(Collection)
+	var invalid *InvalidError
 	switch {
+	case errors.As(err, &invalid):
+		return invalid
 	case f.Verdict == notfound.Unsure && it.Remote == nil && !settles:
 		return fmt.Errorf("%w; that does not prove it gone: %s (a target from a target.Cluster can settle this)", err, f.Reason)
 	case f.Verdict == notfound.Unsure:

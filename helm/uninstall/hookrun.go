@@ -1,15 +1,15 @@
-package helm
+package uninstall
 
 import (
 	"context"
 	"errors"
 	"time"
 
-	"helm.sh/helm/v3/pkg/kube"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/kubernetes"
 
@@ -23,66 +23,50 @@ import (
 	"github.com/gone/gone/waiter"
 )
 
-// A hookClient is Helm's client, bound to a context. Its waits are ours, since
-// Helm v3's cannot be cancelled, take a Job that vanished for a success, and
-// take any 404 for a deletion.
-type hookClient struct {
-	*kube.Client
-	ctx context.Context
+// A HookRun is what Helm needs to run the hooks of one event. Its waits take
+// the place of Helm's, which cannot all be cancelled, take a Job that vanished
+// for a success, and take any 404 for a deletion.
+type HookRun struct {
+	// Event is "pre-delete" or "post-delete".
+	Event string
+	// Timeout is for each hook.
+	Timeout time.Duration
+	// Getter makes clients that obey the caller's context, and whose default
+	// namespace is the release's.
+	Getter genericclioptions.RESTClientGetter
+
+	ctx     context.Context
+	release *release
 }
 
-// IsReachable saves a request: the records have just been read.
-func (c *hookClient) IsReachable() error { return c.ctx.Err() }
-
-func (c *hookClient) Create(resources kube.ResourceList) (*kube.Result, error) {
-	if err := c.ctx.Err(); err != nil {
-		return nil, err
-	}
-	return c.Client.Create(resources)
-}
-
-func (c *hookClient) Delete(resources kube.ResourceList) (*kube.Result, []error) {
-	if err := c.ctx.Err(); err != nil {
-		return nil, []error{err}
-	}
-	return c.Client.Delete(resources)
-}
-
-func (c *hookClient) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
-	ctx, cancel := context.WithTimeout(c.ctx, timeout)
+// WaitForDelete waits until hook objects are gone.
+func (h HookRun) WaitForDelete(resources []*resource.Info) error {
+	ctx, cancel := context.WithTimeout(h.ctx, h.Timeout)
 	defer cancel()
-	client, err := c.Factory.DynamicClient()
-	if err != nil {
-		return err
-	}
 	targets := make([]target.Target, len(resources))
 	for i, info := range resources {
-		targets[i] = target.Dynamic(client.Resource(info.Mapping.Resource).Namespace(info.Namespace), info.Name, "")
+		apiVersion, kind := info.Mapping.GroupVersionKind.ToAPIVersionAndKind()
+		targets[i] = h.release.cluster.Target(target.Ref{APIVersion: apiVersion, Kind: kind, Namespace: info.Namespace, Name: info.Name})
 	}
 	return waiter.WaitAll(ctx, targets, waiter.Options{})
 }
 
-// WatchUntilReady waits for Jobs and Pods to succeed. As in Helm, any other
-// kind is ready once it exists.
-func (c *hookClient) WatchUntilReady(resources kube.ResourceList, timeout time.Duration) error {
-	ctx, cancel := context.WithTimeout(c.ctx, timeout)
+// WatchUntilReady waits for Jobs and Pods that have just been created to
+// succeed. As in Helm, any other kind is ready once it exists.
+func (h HookRun) WatchUntilReady(resources []*resource.Info) error {
+	ctx, cancel := context.WithTimeout(h.ctx, h.Timeout)
 	defer cancel()
-	clientset, err := c.Factory.KubernetesClientSet()
-	if err != nil {
-		return err
-	}
+	clientset, err := kubernetes.NewForConfig(h.release.config)
 	for _, info := range resources {
-		switch info.Mapping.GroupVersionKind.GroupKind() {
-		case kinds.Job:
+		switch kind := info.Mapping.GroupVersionKind.GroupKind(); {
+		case err != nil:
+		case kind == kinds.Job:
 			err = waitForJob(ctx, clientset, info)
-		case kinds.Pod:
+		case kind == kinds.Pod:
 			err = waitForPod(ctx, clientset, info)
 		}
-		if err != nil {
-			return err
-		}
 	}
-	return nil
+	return err
 }
 
 func waitForJob(ctx context.Context, clientset kubernetes.Interface, info *resource.Info) error {

@@ -1,0 +1,79 @@
+// Package helmv4 is package helm for Helm v4. Copy it into your own module: the
+// library does not require Helm v4, so that hosts on v3 need not.
+package helmv4
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/release/common"
+	release "helm.sh/helm/v4/pkg/release/v1"
+
+	"github.com/gone/gone/helm/uninstall"
+)
+
+// Uninstall is helm.Uninstall for Helm v4.
+func Uninstall(ctx context.Context, cfg *action.Configuration, name string, opts uninstall.Options) (uninstall.Result, error) {
+	return uninstall.Run(ctx, backend(cfg), name, opts)
+}
+
+// Exists is helm.Exists for Helm v4.
+func Exists(ctx context.Context, cfg *action.Configuration, name string) (bool, error) {
+	return uninstall.Exists(ctx, backend(cfg), name)
+}
+
+func backend(cfg *action.Configuration) uninstall.Backend {
+	if cfg == nil || cfg.Releases == nil || cfg.RESTClientGetter == nil {
+		return uninstall.Backend{}
+	}
+	return uninstall.Backend{
+		Driver: cfg.Releases.Name(),
+		Config: cfg.RESTClientGetter.ToRESTConfig,
+		History: func(name string) (revisions []uninstall.Revision, _ error) {
+			history, err := cfg.Releases.History(name)
+			for _, stored := range history {
+				rel, ok := stored.(*release.Release)
+				if !ok {
+					return nil, fmt.Errorf("a record has the unknown format %T", stored)
+				}
+				if rel.Info == nil {
+					return nil, errors.New("a record is corrupt: it has no status")
+				}
+				revisions = append(revisions, revision(cfg, *rel))
+			}
+			return revisions, err
+		},
+	}
+}
+
+// revision takes a copy, because the memory driver hands out its own record.
+func revision(cfg *action.Configuration, rel release.Release) uninstall.Revision {
+	began, stored, manifests := time.Now(), rel.Hooks, map[string][]string{}
+	rel.Hooks = nil
+	for _, hook := range stored {
+		rel.Hooks = append(rel.Hooks, new(*hook))
+		for _, event := range hook.Events {
+			manifests[event.String()] = append(manifests[event.String()], hook.Manifest)
+		}
+	}
+	return uninstall.Revision{
+		Number: rel.Version, Namespace: rel.Namespace, Manifest: rel.Manifest, Labels: rel.Labels, Hooks: manifests,
+		Status: rel.Info.Status.String(), Description: rel.Info.Description,
+		Save: func(status, description string) error {
+			next, info := rel, *rel.Info
+			next.Info, info.Status, info.Description = &info, common.Status(status), description
+			if info.Status != common.StatusSuperseded {
+				info.Deleted = began
+			}
+			return cfg.Releases.Update(&next)
+		},
+		Remove: func() error {
+			_, err := cfg.Releases.Delete(rel.Name, rel.Version)
+			return err
+		},
+		RunHooks: func(run uninstall.HookRun) error { return runHooks(cfg, &rel, run) },
+	}
+}

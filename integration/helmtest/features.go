@@ -1,0 +1,221 @@
+package helmtest
+
+import (
+	"context"
+	"path"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
+
+	"github.com/gone/gone"
+	"github.com/gone/gone/gonetest"
+	"github.com/gone/gone/helm/uninstall"
+	"github.com/gone/gone/integration/plane"
+	"github.com/gone/gone/integration/sweep"
+)
+
+var features = map[string]func(*release){
+	"Helm sees afterwards what it would after its own": func(r *release) {
+		for _, driver := range []string{"secret", "configmap", "memory"} {
+			for _, keep := range []bool{false, true} {
+				view := func(remove func(*release, Client)) []string {
+					r := newRelease(r.T, r.p, r.open)
+					c, obj := r.with(r.p.Config, driver), r.configMap("cm")
+					chart := Template(obj, annotated(r.configMap("hook"), "hook", "pre-delete,post-delete"))
+					require.NoError(r, c.Install(Name, r.ns, chart))
+					require.NoError(r, c.Upgrade(Name, r.ns, chart))
+					r.exists(c, true)
+					remove(r, c)
+					r.exists(c, false)
+					r.p.RequireGone(r, obj)
+					history, _ := c.History(Name) // with none, it is an error
+					listed, err := c.List()
+					require.NoError(r, err)
+					if err := c.Install(Name, r.ns, chart); err != nil {
+						listed = append(listed, err.Error())
+					}
+					return append(history, listed...)
+				}
+				helms := view(func(r *release, c Client) { require.NoError(r, c.Stock(Name, keep, 0)) })
+				ours := view(func(r *release, c Client) { r.ends(c, uninstall.Options{KeepHistory: keep}, gone.Deleted) })
+				assert.Equal(r, helms, ours, driver)
+				assert.Equal(r, keep, len(ours) > 0)
+			}
+		}
+	},
+	"description": func(r *release) {
+		r.simple()
+		r.ends(r.helm, uninstall.Options{KeepHistory: true, Description: "no longer needed"}, gone.Deleted)
+		history, err := r.helm.History(Name)
+		require.NoError(r, err)
+		assert.Contains(r, history[0], "uninstalled no longer needed")
+	},
+	"keep policy": func(r *release) {
+		policy := func(name, value string) plane.Object { return annotated(r.configMap(name), "resource-policy", value) }
+		kept := []plane.Object{policy("keep", " KEEP "), policy("other-value", "delete"), policy("removed-by-hand", "keep"), r.configMap("added-by-hand")}
+		item, doomed := policy("in-a-list", "keep"), r.configMap("doomed-in-a-list")
+		list := plane.New("v1", "List", "", "", "")
+		list.Object["items"] = []any{item.Object, doomed.Object}
+		changed := policy("no-longer-kept", "keep")
+		r.install(append(kept, list, changed)...)
+		require.NoError(r, r.helm.Upgrade(Name, r.ns, Template(append(kept, list, r.configMap("no-longer-kept"))...)))
+		r.p.Patch(r, "person", kept[2], `{"metadata":{"annotations":{"helm.sh/resource-policy":null}}}`)
+		r.p.Patch(r, "person", kept[3], `{"metadata":{"annotations":{"helm.sh/resource-policy":"keep"}}}`)
+
+		detail := warning(r, r.finishes(doomed, changed))
+		for _, obj := range append(kept, item) {
+			r.p.RequireIntact(r, obj)
+			assert.Contains(r, detail, obj.GetName())
+		}
+	},
+	"dry run": func(r *release) {
+		r.install(r.configMap("cm"), annotated(r.configMap("hook"), "hook", "pre-delete"))
+		in := gonetest.Inject()
+		res := r.ends(r.with(plane.With(r.p.Config, in), "secret"), uninstall.Options{DryRun: true}, gone.WouldDelete)
+		assert.Equal(r, gone.WouldDelete, res.Objects[0].Outcome)
+		assert.Equal(r, []string{"GET"}, slices.Compact(plane.Methods(in)))
+	},
+	"cascade orphan": func(r *release) {
+		child := r.p.Create(r, plane.OwnedBy(r.configMap("child"), r.p.Live(r, r.simple())))
+		r.ends(r.helm, uninstall.Options{Cascade: "orphan"}, gone.Deleted)
+		assert.Empty(r, r.p.Live(r, child).GetOwnerReferences())
+	},
+	"hook weights and delete policies": func(r *release) {
+		hook := func(name, event, weight, policy string) plane.Object {
+			return annotated(r.configMap(name), "hook", event, "hook-weight", weight, "hook-delete-policy", policy)
+		}
+		hooks := []plane.Object{
+			hook("a-second", "pre-delete", "2", "hook-succeeded"), hook("b-first", "pre-delete", "-1", "hook-succeeded"), hook("after", "post-delete", "0", "hook-failed"),
+		}
+		r.install(append(hooks, r.configMap("cm"))...)
+		in := gonetest.Inject()
+		r.ends(r.with(plane.With(r.p.Config, in), "secret"), plain, gone.Deleted)
+		var deleted []string
+		for _, request := range in.Requests() {
+			if request.Method == "DELETE" {
+				deleted = append(deleted, path.Base(request.Path))
+			}
+		}
+		// Helm removes hooks in the reverse of the order in which it ran them.
+		assert.Equal(r, []string{"a-second", "b-first", "cm", r.record(1).GetName()}, deleted)
+		r.p.RequireIntact(r, hooks[2])
+	},
+	"Job and Pod hooks": func(r *release) {
+		r.kubelet()
+		for _, name := range []string{"succeed", "fail", "hang"} {
+			for _, hook := range []plane.Object{plane.Job(r.ns, name, "null"), plane.New("v1", "Pod", r.ns, name, "spec: {restartPolicy: Never, %s}", plane.PodSpec)} {
+				obj := r.configMap("cm")
+				r.install(obj, annotated(hook, "hook", "pre-delete"))
+				if name == "succeed" {
+					r.finishes(obj)
+					continue
+				}
+				r.fails(uninstall.Options{HookTimeout: map[string]time.Duration{"hang": time.Second}[name]}, "pre-delete hook failed")
+				r.p.RequireIntact(r, obj)
+				r.ends(r.helm, uninstall.Options{DisableHooks: true}, gone.Deleted)
+			}
+		}
+	},
+	"a hook obeys the context": func(r *release) {
+		hook := annotated(plane.Job(r.ns, "hang", "null"), "hook", "pre-delete")
+		r.install(r.configMap("cm"), hook)
+		ctx, cancel := context.WithCancel(plane.Context(r))
+		plane.Background(r, func() {
+			plane.Eventually(r, "the hook runs", func() bool { return r.p.Live(r, hook) != nil })
+			cancel()
+		})
+		_, err := r.helm.Uninstall(ctx, Name, plain)
+		require.ErrorIs(r, err, context.Canceled)
+		assert.ErrorContains(r, err, "pre-delete hooks did not finish")
+	},
+	"a retry does not repeat pre-delete hooks that succeeded": func(r *release) {
+		hook := annotated(r.configMap("hook"), "hook", "pre-delete")
+		r.install(plane.New("v1", "ServiceAccount", r.ns, "sa", ""), hook)
+		r.fails(plain, "forbidden", rule{Method: "DELETE", Path: "/serviceaccounts/", Fault: gonetest.Forbidden})
+		first := r.p.Live(r, hook)
+		r.finishes()
+		r.p.RequireIntact(r, first)
+	},
+	"the release owns its Namespace": func(r *release) {
+		for _, keep := range []bool{true, false} {
+			r := newRelease(r.T, r.p, r.open)
+			namespace, obj := plane.New("v1", "Namespace", "", r.ns, ""), r.configMap("cm")
+			r.p.Patch(r, "person", namespace, `{"metadata":{"labels":{"app.kubernetes.io/managed-by":"Helm"},
+				"annotations":{"meta.helm.sh/release-name":"x","meta.helm.sh/release-namespace":"`+r.ns+`"}}}`)
+			role := plane.New("rbac.authorization.k8s.io/v1", "ClusterRole", "", r.ns, "")
+			if keep {
+				annotated(obj, "resource-policy", "keep")
+			}
+			r.install(namespace, obj, role, annotated(r.configMap("hook"), "hook", "post-delete"))
+			r.fails(plain, "forbidden", rule{Method: "DELETE", Path: "/clusterroles/", Fault: gonetest.Forbidden})
+			r.finishes(role)
+			assert.Equal(r, keep, r.p.Live(r, namespace) != nil)
+		}
+	},
+	"the records are in another namespace": func(r *release) {
+		c, obj := r.open(r, Getter(r, r.p.Config, r.ns), r.p.Namespace(r), "secret"), r.configMap("cm")
+		require.NoError(r, c.Install(r.ns, r.ns, Template(obj)))
+		_, err := c.Uninstall(plane.Context(r), r.ns, plain)
+		require.NoError(r, err)
+		r.p.RequireGone(r, obj)
+		_, err = c.History(r.ns)
+		require.ErrorIs(r, err, c.Sentinel)
+	},
+	"an upgrade during the uninstall": func(r *release) {
+		r.simple()
+		r.fails(plain, "revision 2 was made", rule{Method: "DELETE", Path: "/secrets/", Times: 1, Before: func() {
+			next := r.record(2)
+			next.SetLabels(map[string]string{"owner": "helm", "name": Name, "version": "2"})
+			r.p.Create(r, next)
+		}})
+	},
+	"leftovers": func(r *release) {
+		left, kept := []plane.Object{r.configMap("cm"), plane.Deployment(r.ns, "d", 0)}, annotated(r.configMap("kept"), "resource-policy", "keep")
+		r.install(append(left, kept)...)
+		require.NoError(r, r.helm.Install("other", r.ns, Template(r.configMap("others"))))
+		r.p.Remove(r, r.record(1))
+
+		opts := uninstall.Options{Leftovers: uninstall.ReportLeftovers, Namespace: r.ns}
+		res := r.ends(r.helm, opts, gone.AlreadyGone)
+		assert.Len(r, res.Objects, 3)
+		assert.Contains(r, warning(r, res), "Left over, and not deleted:\n  ConfigMap "+r.ns+"/cm\n  Deployment")
+		r.p.RequireIntact(r, left...)
+
+		opts.Leftovers = uninstall.DeleteLeftovers
+		res = r.ends(r.through(rule{Path: "/deployments", Fault: gonetest.Forbidden}), opts, gone.Deleted)
+		assert.Contains(r, res.Unlisted, "deployments.apps (Forbidden)")
+		assert.Contains(r, warning(r, res), "Could not search")
+		r.ends(r.helm, opts, gone.Deleted)
+		r.p.RequireGone(r, left...)
+		r.p.RequireIntact(r, kept, r.configMap("others"))
+	},
+}
+
+// runSweep sweeps a release of two revisions, with a kept object, and a Job and
+// a ConfigMap as hooks.
+func runSweep(t *testing.T, p *plane.Plane, open Opener) {
+	sweep.Run(t, p, func(t *testing.T) sweep.Scene {
+		r := newRelease(t, p, open)
+		r.kubelet()
+		kept := annotated(r.configMap("kept"), "resource-policy", "keep")
+		doomed := []plane.Object{
+			r.configMap("cm"), plane.New("v1", "ServiceAccount", r.ns, "sa", ""),
+			annotated(plane.Job(r.ns, "before", "null"), "hook", "pre-delete", "hook-delete-policy", "hook-succeeded"),
+			annotated(r.configMap("after"), "hook", "post-delete", "hook-delete-policy", "before-hook-creation,hook-succeeded"),
+		}
+		r.install(append(doomed, kept)...)
+		doomed = append(doomed, r.configMap("newer"))
+		require.NoError(t, r.helm.Upgrade(Name, r.ns, Template(append(doomed, kept)...)))
+		return sweep.Scene{
+			Doomed: append(doomed, r.record(1), r.record(2)), Spared: []plane.Object{kept},
+			Call: func(ctx context.Context, config *rest.Config) error {
+				_, err := r.with(config, "secret").Uninstall(ctx, Name, plain)
+				return err
+			},
+		}
+	})
+}
