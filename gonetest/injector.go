@@ -9,6 +9,7 @@
 package gonetest
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -123,8 +124,11 @@ func (in *Injector) decide(r Request) (fault Fault) {
 	return fault
 }
 
-// Transport wraps an HTTP transport. Pass it to rest.Config.Wrap.
-func (in *Injector) Transport(next http.RoundTripper) http.RoundTripper { return &transport{in, next} }
+// Transport wraps an HTTP transport. Pass it to rest.Config.Wrap. As in an
+// http.Client, nil means http.DefaultTransport.
+func (in *Injector) Transport(next http.RoundTripper) http.RoundTripper {
+	return &transport{in, cmp.Or(next, http.DefaultTransport)}
+}
 
 // Unary is a gRPC client interceptor. Pass it to grpc.WithUnaryInterceptor.
 func (in *Injector) Unary(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {

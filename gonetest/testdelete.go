@@ -114,8 +114,13 @@ func (t *trial) run(held bool, scenario func(*trial) string) (problem string) {
 	if t.object, t.err = t.objects.Create(t.ctx, template, metav1.CreateOptions{}); t.err != nil {
 		return ""
 	}
-	defer t.remove()
-	defer t.staging.Wait()
+	defer func() {
+		t.staging.Wait()
+		var cancel context.CancelFunc
+		t.ctx, cancel = context.WithTimeout(context.WithoutCancel(t.ctx), t.Timeout)
+		defer cancel()
+		t.remove()
+	}()
 	return scenario(t)
 }
 

@@ -43,14 +43,9 @@ func restConfig(cfg *action.Configuration) (*rest.Config, error) {
 func revision(cfg *action.Configuration, stored *release.Release) uninstall.Revision {
 	// The memory driver hands out its own record, so work on a copy.
 	rel, began := *stored, helmtime.Now()
-	rel.Hooks = nil
+	rel.Hooks = cloneHooks(stored.Hooks)
 	manifests := map[string][]string{}
-	for _, hook := range stored.Hooks {
-		if hook == nil {
-			continue
-		}
-		own := *hook
-		rel.Hooks = append(rel.Hooks, &own)
+	for _, hook := range rel.Hooks {
 		for _, event := range hook.Events {
 			manifests[event.String()] = append(manifests[event.String()], hook.Manifest)
 		}
@@ -60,6 +55,7 @@ func revision(cfg *action.Configuration, stored *release.Release) uninstall.Revi
 		Status: rel.Info.Status.String(), Description: rel.Info.Description,
 		Save: func(status, description string) error {
 			next, info := rel, *rel.Info
+			next.Hooks = cloneHooks(rel.Hooks)
 			next.Info, info.Status, info.Description = &info, release.Status(status), description
 			if info.Status != release.StatusSuperseded {
 				info.Deleted = began
@@ -72,4 +68,14 @@ func revision(cfg *action.Configuration, stored *release.Release) uninstall.Revi
 		},
 		RunHooks: func(run uninstall.HookRun) error { return runHooks(cfg, &rel, run) },
 	}
+}
+
+func cloneHooks(hooks []*release.Hook) (clones []*release.Hook) {
+	for _, hook := range hooks {
+		if hook != nil {
+			clone := *hook
+			clones = append(clones, &clone)
+		}
+	}
+	return clones
 }

@@ -36,8 +36,8 @@ type (
 //  4. Have Helm run the post-delete hooks.
 //  5. Remove the records, or with KeepHistory mark the release as uninstalled.
 //
-// After an error, call it again. A hook may then run a second time, though
-// pre-delete hooks do not once they have all succeeded. As with Helm, hook
+// After an error, call it again. Hooks may then run a second time, unless all
+// of their event's are on record as having succeeded. As with Helm, hook
 // objects stay unless their delete policy removes them, and so do the CRDs in
 // a chart's crds directory.
 //

@@ -45,6 +45,7 @@ func runHooks(cfg *action.Configuration, rel *release.Release, run uninstall.Hoo
 		return err
 	}
 	helm := action.NewUninstall(scratch)
+	helm.KeepHistory = true // the memory driver cannot delete a name that holds ".v"
 	helm.Timeout = run.Timeout
 	_, err := helm.Run(rel.Name)
 	if err != nil && event == release.HookPostDelete {

@@ -169,10 +169,13 @@ func TestGoogleErrors(t *testing.T) {
 		inner, _ := apierror.ParseError(outer, false)
 		outer.Wrap(inner)
 		plain := googleError(t, r.reply)
-		verdicts(t, row{r.id, plain, r.want}, row{r.id + " inside gax", throughGax(t, plain), r.want}, row{r.id + " around gax", outer, r.want})
+		verdicts(t, row{r.id, plain, r.want}, row{r.id + " inside gax", throughGax(t, plain), r.want}, row{r.id + " around gax", outer, r.want},
+			row{r.id + " within gax twice", throughGax(t, outer), r.want})
 	}
 	verdicts(t,
 		row{"G4", throughGax(t, grpcAnswer(t, status.Error(codes.NotFound, "gone"))), absent},
+		row{"a transport's error inside gax", throughGax(t, &url.Error{Op: "Get", Err: googleError(t, jsonReply(404, googleEnvelope))}), other},
+		row{"a join inside gax", throughGax(t, errors.Join(status.Error(codes.NotFound, "gone"), context.DeadlineExceeded)), other},
 		row{"G5", googleapi.CheckMediaResponse(fetch(t, "GET", textPage)), unsure},
 	)
 	verdictsOf(t, notfound.Classifier{Doubt404: true}, row{"doubted", googleError(t, jsonReply(404, googleEnvelope)), unsure})

@@ -22,6 +22,13 @@ type (
 	}
 )
 
+// awsV1Error is awserr.RequestFailure, which would otherwise pass for plain HTTP.
+type awsV1Error interface {
+	StatusCode() int
+	Code() string
+	RequestID() string
+}
+
 // aws never infers absence from the look of a code: many, such as KmsNotFound,
 // name a dependency of a resource that is alive.
 func (w *walk) aws(err error) Finding {
@@ -48,18 +55,27 @@ func (w *walk) aws(err error) Finding {
 	switch {
 	case operations > 1, operations == 1 && response == nil:
 		return f.with(Other, "the call itself got no answer")
-	case response != nil && f.Status != http.StatusBadRequest && f.Status != http.StatusNotFound:
-		return f.with(Other, notAbsence)
-	case response != nil && response.ServiceRequestID() == "" && madeUpByAWSClient(f):
-		return f.with(Unsure, "the 404 has no request ID, so no AWS service sent it; check the endpoint and any proxy")
-	case response != nil && w.lists(f.Code):
-		return f.with(Absent, "the AWS service answered with a code that the caller listed")
-	case f.Status != http.StatusNotFound && !soundsAbsent(f.Code):
-		return f.with(Other, notAbsence)
-	case response == nil:
+	case response != nil:
+		return w.awsAnswer(f.Status, f.Code, response.ServiceRequestID())
+	case soundsAbsent(f.Code):
 		return f.with(Unsure, "the error carries no HTTP response; classify the whole error that the SDK returned")
 	}
-	return f.with(Unsure, listHint(f.Code))
+	return f.with(Other, notAbsence)
+}
+
+func (w *walk) awsAnswer(status int, code, requestID string) Finding {
+	f := Finding{Status: status, Code: code}
+	switch {
+	case status != http.StatusBadRequest && status != http.StatusNotFound:
+		return f.with(Other, notAbsence)
+	case requestID == "" && madeUpByAWSClient(f):
+		return f.with(Unsure, "the 404 has no request ID, so no AWS service sent it; check the endpoint and any proxy")
+	case w.lists(code):
+		return f.with(Absent, "the AWS service answered with a code that the caller listed")
+	case status == http.StatusNotFound || soundsAbsent(code):
+		return f.with(Unsure, listHint(code))
+	}
+	return f.with(Other, notAbsence)
 }
 
 // madeUpByAWSClient reports whether the SDK could have derived the code from

@@ -15,19 +15,18 @@ type gaxError interface {
 	GRPCStatus() *status.Status
 }
 
-// gax ignores the gRPC code of an HTTP answer, because gax makes NotFound out
-// of every 404, a proxy's too.
-func (w *walk) gax(err gaxError) Finding {
-	code := err.HTTPCode()
-	if code <= 0 {
-		return rpc(err.GRPCStatus().Code())
+// gax judges an APIError that wraps nothing. One that does is only a wrapper:
+// gax finds its code with errors.As, and makes NotFound out of every HTTP 404.
+func (w *walk) gax(err gaxError) bool {
+	switch code := err.HTTPCode(); {
+	case errors.Unwrap(err) != nil:
+		return false
+	case code > 0:
+		w.found = w.google(code, "")
+	default:
+		w.found = rpc(err.GRPCStatus().Code())
 	}
-	for inner := errors.Unwrap(err); inner != nil && w.step(); inner = errors.Unwrap(inner) {
-		if v, sdk := sdkOf(inner); sdk == googleSDK {
-			return w.google(code, stringField(v, "Message"))
-		}
-	}
-	return w.google(code, "")
+	return true
 }
 
 // google judges a googleapi.Error. Only the API's own envelope has a message.

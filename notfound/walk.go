@@ -120,11 +120,13 @@ func (w *walk) family(err error) bool {
 	case *meta.NoKindMatchError, *meta.NoResourceMatchError:
 		w.found = Finding{Verdict: Unsure, Reason: unmapped}
 	case gaxError:
-		w.found = w.gax(e)
+		return w.gax(e)
 	case interface{ GRPCStatus() *status.Status }:
 		w.found = rpc(e.GRPCStatus().Code())
 	case awsOperation, awsResponse, awsAPIError:
 		w.found = w.aws(err)
+	case awsV1Error:
+		w.found = w.awsAnswer(e.StatusCode(), e.Code(), e.RequestID())
 	case *responseError:
 		w.found = w.plainHTTP(e.status, e.structured)
 	case interface{ StatusCode() int }:

@@ -94,9 +94,7 @@ func Check(obj metav1.Object, claim Claim) Finding {
 		byManagers(entries, claim, container),
 		byStamp(obj, claim.Stamp),
 		byOwnerReference(obj, claim.OwnerUID),
-		byMarkers("label", obj.GetLabels, claim.Labels),
-		byMarkers("annotation", obj.GetAnnotations, claim.Annotations),
-		byArgoCD(obj, claim.argoApp),
+		byMarkers(obj, claim),
 	}
 
 	f := Finding{Reason: "nothing shows it to be ours or anyone else's"}

@@ -32,9 +32,11 @@ type Claim struct {
 	OwnerUID types.UID
 
 	// Labels and Annotations are the owner markers that all our objects carry.
+	// They count as one signal: an object is ours only if it has them all.
 	Labels, Annotations map[string]string
 
 	argoApp *string
+	kapp    bool
 }
 
 // Validate reports a claim that cannot tell our objects from others.
@@ -98,9 +100,10 @@ func Flux(name, namespace string) Claim {
 }
 
 // Kapp claims the objects of a kapp app. id is the value of the app's label,
-// which is a number, not the app's name.
+// which is a number, not the app's name. Like kapp, it leaves children that
+// have only inherited the label.
 func Kapp(id string) Claim {
-	return Claim{Labels: map[string]string{"kapp.k14s.io/app": id}}
+	return Claim{Labels: map[string]string{"kapp.k14s.io/app": id}, kapp: true}
 }
 
 // CLIUtils claims the objects of a cli-utils or kpt inventory.

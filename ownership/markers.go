@@ -43,7 +43,25 @@ func byOwnerReference(obj metav1.Object, uid types.UID) signal {
 	return signal{unmarked: true, reason: "it has no owner reference to us"}
 }
 
-func byMarkers(what string, get func() map[string]string, want map[string]string) signal {
+// byMarkers is one signal, which says "ours" only if every marker does.
+func byMarkers(obj metav1.Object, claim Claim) (all signal) {
+	for _, s := range []signal{
+		byValues("label", obj.GetLabels, claim.Labels),
+		byValues("annotation", obj.GetAnnotations, claim.Annotations),
+		byArgoCD(obj, claim),
+		byKapp(obj, claim),
+	} {
+		if s.verdict == Foreign {
+			return s
+		}
+		if s.unmarked || s.verdict == Sole && !all.unmarked {
+			all = s
+		}
+	}
+	return all
+}
+
+func byValues(what string, get func() map[string]string, want map[string]string) signal {
 	if len(want) == 0 {
 		return signal{}
 	}
@@ -61,26 +79,50 @@ func byMarkers(what string, get func() map[string]string, want map[string]string
 	return s
 }
 
-// byArgoCD reads "APP:GROUP/KIND:NAMESPACE/NAME". Controllers copy annotations
-// to their children, so an ID counts only on the object that it describes.
-func byArgoCD(obj metav1.Object, app *string) signal {
-	if app == nil {
+// describes reports whether a tool's ID is about obj itself. Controllers copy
+// annotations to their children. Argo CD gives cluster-scoped objects a namespace.
+func describes(obj metav1.Object, groupAndKind, namespace, name string) bool {
+	kind := kinds.Of(obj)
+	return name == obj.GetName() && (obj.GetNamespace() == "" || namespace == obj.GetNamespace()) &&
+		(kind.Kind == "" || groupAndKind == kind.Group+"/"+kind.Kind)
+}
+
+// byArgoCD reads "APP:GROUP/KIND:NAMESPACE/NAME".
+func byArgoCD(obj metav1.Object, claim Claim) signal {
+	if claim.argoApp == nil {
 		return signal{}
 	}
-	const key = "argocd.argoproj.io/tracking-id"
-	parts := strings.SplitN(obj.GetAnnotations()[key], ":", 3) // a name may hold colons
+	const key, installation = "argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id"
+	annotations := obj.GetAnnotations()
+	parts := strings.SplitN(annotations[key], ":", 3) // a name may hold colons
 	if len(parts) < 3 {
 		return signal{unmarked: true, reason: "it lacks a valid annotation " + key}
 	}
-	kind := kinds.Of(obj)
 	namespace, name, _ := strings.Cut(parts[2], "/")
-	switch {
-	case name != obj.GetName(),
-		obj.GetNamespace() != "" && namespace != obj.GetNamespace(),
-		kind.Kind != "" && parts[1] != kind.Group+"/"+kind.Kind:
+	switch id := annotations[installation]; {
+	case !describes(obj, parts[1], namespace, name):
 		return signal{unmarked: true, reason: "its annotation " + key + " describes another object"}
-	case parts[0] != *app:
+	case parts[0] != *claim.argoApp:
 		return signal{verdict: Foreign, others: parts[:1], reason: fmt.Sprintf("it belongs to the Argo CD application %q", parts[0])}
+	case id != claim.Annotations[installation]:
+		return signal{verdict: Foreign, others: parts[:1], reason: fmt.Sprintf("it belongs to another Argo CD installation, with the ID %q", id)}
 	}
 	return signal{verdict: Sole, reason: "Argo CD tracks it for our application"}
+}
+
+// byKapp reads "v1;NAMESPACE/GROUP/KIND/NAME;APIVERSION".
+func byKapp(obj metav1.Object, claim Claim) signal {
+	if !claim.kapp {
+		return signal{}
+	}
+	annotations := obj.GetAnnotations()
+	if _, optedIn := annotations["kapp.k14s.io/owned-for-deletion"]; optedIn {
+		return signal{}
+	}
+	if parts := strings.Split(annotations["kapp.k14s.io/identity"], ";"); len(parts) == 3 && parts[0] == "v1" {
+		if id := strings.Split(parts[1], "/"); len(id) == 4 && describes(obj, id[1]+"/"+id[2], id[0], id[3]) {
+			return signal{}
+		}
+	}
+	return signal{unmarked: true, reason: "it lacks an annotation kapp.k14s.io/identity that describes it"}
 }

@@ -64,7 +64,7 @@ func (c *Cluster) settleCustom(ctx context.Context, s survey) error {
 		aggregated, err := c.aggregated(ctx, schema.GroupVersion{Group: s.kind.Group, Version: version})
 		switch {
 		case aggregated:
-			return s.unproven(errors.New("its group belongs to an aggregated API server, which may still hold the object"))
+			return fmt.Errorf("the kind %s is not served, but the aggregated API server of its group may still hold the object", s.kind.GroupKind())
 		case retry.Passing(err):
 			return err
 		case err != nil && !siblings:

@@ -49,6 +49,9 @@ func Wait(ctx context.Context, jobs batchv1client.JobInterface, job *batchv1.Job
 		record: Observe(job), version: job.ResourceVersion,
 	}
 	w.item.Place.Namespace = job.Namespace
+	if w.record.Ending == Unknown { // job may have been read long ago
+		w.record.LastSeen = job.CreationTimestamp.UTC()
+	}
 	if err := w.run(ctx); err != nil {
 		return w.record, fmt.Errorf("%s: %w", &w.item, err)
 	}
@@ -114,12 +117,15 @@ func (w *waiting) follow(ctx context.Context) error {
 	return loop.Run(ctx)
 }
 
+// live marks the result of a GET among the events.
+const live watch.EventType = "GET"
+
 func (w *waiting) poll(ctx context.Context) (done bool, _ error) {
 	sight, err := w.item.Look(ctx, w.session, true)
 	if err != nil {
 		return false, err
 	}
-	return sight.Object == nil || w.event(watch.Modified, sight.Object) != follow.Continue, nil
+	return sight.Object == nil || w.event(live, sight.Object) != follow.Continue, nil
 }
 
 func (w *waiting) event(kind watch.EventType, obj metav1.Object) follow.Step {
@@ -134,7 +140,11 @@ func (w *waiting) event(kind watch.EventType, obj metav1.Object) follow.Step {
 	case w.record.UID != "" && job.UID != w.record.UID:
 		return follow.PollNow
 	}
+	lastSeen := w.record.LastSeen
 	w.record, w.version = Observe(job), job.ResourceVersion
+	if kind != live && w.record.Ending == Unknown { // an event may be history
+		w.record.LastSeen = lastSeen
+	}
 	if w.settled = w.record.Ending != Unknown || kind == watch.Deleted; !w.settled {
 		return follow.Continue
 	}

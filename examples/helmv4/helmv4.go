@@ -26,7 +26,7 @@ func Exists(ctx context.Context, cfg *action.Configuration, name string) (bool, 
 }
 
 func backend(cfg *action.Configuration) uninstall.Backend {
-	if cfg == nil || cfg.Releases == nil || cfg.RESTClientGetter == nil {
+	if cfg == nil || cfg.Releases == nil || cfg.Releases.Driver == nil || cfg.RESTClientGetter == nil {
 		return uninstall.Backend{}
 	}
 	return uninstall.Backend{
@@ -51,10 +51,9 @@ func backend(cfg *action.Configuration) uninstall.Backend {
 
 // revision takes a copy, because the memory driver hands out its own record.
 func revision(cfg *action.Configuration, rel release.Release) uninstall.Revision {
-	began, stored, manifests := time.Now(), rel.Hooks, map[string][]string{}
-	rel.Hooks = nil
-	for _, hook := range stored {
-		rel.Hooks = append(rel.Hooks, new(*hook))
+	began, manifests := time.Now(), map[string][]string{}
+	rel.Hooks = cloneHooks(rel.Hooks)
+	for _, hook := range rel.Hooks {
 		for _, event := range hook.Events {
 			manifests[event.String()] = append(manifests[event.String()], hook.Manifest)
 		}
@@ -64,6 +63,7 @@ func revision(cfg *action.Configuration, rel release.Release) uninstall.Revision
 		Status: rel.Info.Status.String(), Description: rel.Info.Description,
 		Save: func(status, description string) error {
 			next, info := rel, *rel.Info
+			next.Hooks = cloneHooks(rel.Hooks)
 			next.Info, info.Status, info.Description = &info, common.Status(status), description
 			if info.Status != common.StatusSuperseded {
 				info.Deleted = began
@@ -76,4 +76,14 @@ func revision(cfg *action.Configuration, rel release.Release) uninstall.Revision
 		},
 		RunHooks: func(run uninstall.HookRun) error { return runHooks(cfg, &rel, run) },
 	}
+}
+
+func cloneHooks(hooks []*release.Hook) (clones []*release.Hook) {
+	for _, hook := range hooks {
+		if hook != nil {
+			clone := *hook
+			clones = append(clones, &clone)
+		}
+	}
+	return clones
 }

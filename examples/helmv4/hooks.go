@@ -41,7 +41,9 @@ func runHooks(cfg *action.Configuration, rel *release.Release, run uninstall.Hoo
 	if err := scratch.Releases.Create(standIn); err != nil {
 		return err
 	}
-	_, err := action.NewUninstall(scratch).Run(rel.Name)
+	helm := action.NewUninstall(scratch)
+	helm.KeepHistory = true // the memory driver cannot delete a name that holds ".v"
+	_, err := helm.Run(rel.Name)
 	if err != nil && strings.HasPrefix(err.Error(), "uninstallation completed") {
 		return cmp.Or(errors.Unwrap(err), err) // only the stand-in's did
 	}

@@ -44,14 +44,9 @@ func (r *release) sweep(ctx context.Context, result *Result) error {
 	if err := r.connect(); err != nil {
 		return err
 	}
-	// With the wrong driver or namespace, a healthy release looks like leftovers.
 	for _, kind := range []string{"Secret", "ConfigMap"} {
-		records, err := r.listRecords(ctx, kind, r.Namespace)
-		if err != nil && (r.Leftovers == DeleteLeftovers || !apierrors.IsForbidden(err)) {
+		if err := r.checkNoRecord(ctx, kind); err != nil {
 			return err
-		}
-		if len(records) > 0 {
-			return fmt.Errorf("the Helm configuration finds no record, but there is the %s %s/%s; check its driver and namespace", kind, r.Namespace, records[0].Name)
 		}
 	}
 	targets, unlisted, err := r.search(ctx)
@@ -59,7 +54,7 @@ func (r *release) sweep(ctx context.Context, result *Result) error {
 		return errs.Wrap(err, "cannot search for leftovers")
 	}
 	result.Unlisted = unlisted
-	result.Objects, err = r.deleteAll(ctx, targets)
+	result.Objects, err = r.deleteAll(ctx, targets, r.Progress, nil)
 	return err
 }
 

@@ -2,7 +2,6 @@ package uninstall
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,10 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gone/gone"
-	"github.com/gone/gone/internal/errs"
 	"github.com/gone/gone/internal/kinds"
 	"github.com/gone/gone/internal/manifest"
-	"github.com/gone/gone/internal/thing"
 	"github.com/gone/gone/ownership"
 	"github.com/gone/gone/target"
 )
@@ -23,6 +20,10 @@ import (
 // an object that only an older revision names.
 type objects struct {
 	targets []target.Target
+	// current is how many of the targets the newest revision names. They come first.
+	current int
+	// nameless are results for objects whose names the server generated.
+	nameless []gone.Result
 	// mentions has the newest mention of each, by kind and name. Whether the
 	// namespace matters shows only in the live object.
 	mentions map[kindAndName][]mention
@@ -51,6 +52,12 @@ func (r *release) readObjects() (*objects, error) {
 			return nil, fmt.Errorf("the manifest of revision %d: %w", rev.Number, err)
 		}
 		for _, o := range found {
+			if o.Name == "" {
+				all.nameless = append(all.nameless, gone.Result{
+					Name: fmt.Sprintf("%s of revision %d", o.Kind, rev.Number), Outcome: gone.Kept, Reason: "its name was generated, and is not on record",
+				})
+				continue
+			}
 			ref := refTo(o, rev.Namespace)
 			key := kindAndName{kinds.Current(schema.FromAPIVersionAndKind(o.APIVersion, o.Kind).GroupKind()), o.Name}
 			if !slices.ContainsFunc(all.mentions[key], func(m mention) bool { return m.namespace == ref.Namespace }) {
@@ -58,6 +65,9 @@ func (r *release) readObjects() (*objects, error) {
 				all.mentions[key] = append(all.mentions[key], mention{ref.Namespace, keep})
 				all.targets = append(all.targets, r.cluster.Target(ref))
 			}
+		}
+		if rev.Number == r.newest().Number {
+			all.current = len(all.targets)
 		}
 	}
 	return all, nil
@@ -80,80 +90,4 @@ func (o *objects) keep(obj metav1.Object) string {
 		break
 	}
 	return ""
-}
-
-// deleteObjects deletes the objects and runs the post-delete hooks. If the
-// release made its own Namespace, that goes after the hooks, which run in it,
-// and so after everything else, since it takes the records along.
-func (r *release) deleteObjects(ctx context.Context, o *objects, hooks *hooks, result *Result) (err error) {
-	storage := ""
-	if len(r.records) > 0 {
-		storage = r.records[0].Namespace
-	}
-	const later = "it holds the release's hooks or records, so it goes last"
-	keepHome := func(obj metav1.Object) string {
-		switch name := obj.GetName(); {
-		case kinds.Of(obj).GroupKind() != kinds.Namespace:
-		case name == storage && r.KeepHistory:
-			return "it holds the release's history"
-		case name == storage || name == r.newest().Namespace:
-			return later
-		}
-		return ""
-	}
-	if result.Objects, err = r.deleteAll(ctx, o.targets, o.keep, keepHome); err != nil {
-		return err
-	}
-	if err := hooks.after(ctx); err != nil {
-		return err
-	}
-	if !slices.ContainsFunc(result.Objects, func(o gone.Result) bool { return o.Reason == later }) {
-		return nil
-	}
-
-	// What is kept goes through again, so that it can spare the Namespace.
-	var (
-		indexes []int
-		kept    []target.Target
-	)
-	for i, object := range result.Objects {
-		if object.Outcome == gone.Kept {
-			indexes, kept = append(indexes, i), append(kept, object.Target)
-		}
-	}
-	again, err := r.deleteAll(ctx, kept, o.keep, func(obj metav1.Object) string {
-		return strings.TrimPrefix(keepHome(obj), later)
-	})
-	for n, i := range indexes {
-		result.Objects[i] = again[n]
-	}
-	return err
-}
-
-// deleteAll deletes what still belongs to the release and is not marked to be kept.
-func (r *release) deleteAll(ctx context.Context, targets []target.Target, keep ...ownership.Keep) ([]gone.Result, error) {
-	namespace := r.Namespace
-	if len(r.revisions) > 0 {
-		namespace = r.newest().Namespace
-	}
-	claim := ownership.Helm(r.name, namespace)
-	results, err := gone.DeleteAll(ctx, targets, gone.Options{
-		Claim: &claim, Keep: append([]ownership.Keep{ownership.KeepHelm}, keep...),
-		Propagation: cascades[r.Cascade], SendOnly: r.NoWait, Progress: r.Progress,
-		DryRun: r.DryRun || len(r.revisions) == 0 && r.Leftovers == ReportLeftovers,
-	})
-
-	// A manifest can name a kind that Kubernetes has removed, and few users of
-	// Helm may read CRDs. Without this, such a release could never be removed.
-	failures := false
-	for i := range results {
-		if o := &results[i]; thing.Unserved(o.Err) {
-			o.Outcome, o.Reason, o.Err = gone.AlreadyGone, "the cluster no longer serves its kind", nil
-		}
-		failures = failures || results[i].Err != nil
-	}
-	if !failures {
-		return results, nil
-	}
-	return results, errs.Wrap(err, "not all of its objects are gone")
 }

@@ -36,7 +36,8 @@ var errCorrupt = errors.New("a record of it cannot be decoded, so its objects ar
 // loadHistory reads the revisions, oldest first. It leaves none if Helm proves
 // that there is no record.
 func (r *release) loadHistory(ctx context.Context) error {
-	err := r.session.Do(ctx, retry.Policy{}, func(ctx context.Context) (err error) {
+	// A long history over a slow link is not silence.
+	err := r.session.Do(ctx, retry.Policy{Slow: true}, func(ctx context.Context) (err error) {
 		r.revisions, err = detach(ctx, func() ([]Revision, error) { return r.backend.History(r.name) })
 		return err
 	})
@@ -186,7 +187,7 @@ func (r *release) checkUnchanged(ctx context.Context) error {
 	if len(r.records) == 0 {
 		return nil
 	}
-	records, err := r.listRecords(ctx, r.backend.Driver, r.records[0].Namespace)
+	records, err := r.listRecords(ctx, r.backend.Driver, r.storageNamespace())
 	for _, record := range records {
 		if n, _ := strconv.Atoi(record.Labels["version"]); n > r.newest().Number {
 			return fmt.Errorf("revision %d was made during the uninstall; run it again", n)

@@ -45,7 +45,7 @@ func (r Result) Warning() (summary, detail string, ok bool) {
 	list := func(heading string, outcome gone.Outcome) {
 		var items []string
 		for _, o := range r.Objects {
-			if o.Outcome == outcome {
+			if o.Outcome == outcome && (outcome != gone.AlreadyGone || o.Reason == unserved) {
 				items = append(items, strings.TrimSuffix("  "+o.Name+": "+o.Reason, ": "))
 			}
 		}
@@ -57,6 +57,7 @@ func (r Result) Warning() (summary, detail string, ok bool) {
 		}
 	}
 	list("Kept:", gone.Kept)
+	list("Taken for gone, without proof:", gone.AlreadyGone)
 	list("Still being deleted:", gone.Pending)
 	if r.Outcome == gone.AlreadyGone {
 		list("Left over, and not deleted:", gone.WouldDelete)

@@ -48,27 +48,24 @@ func (r *release) uninstall(ctx context.Context, result *Result) error {
 	if err != nil {
 		return err
 	}
-	if r.DryRun {
-		if result.Objects, err = r.deleteAll(ctx, objects.targets, objects.keep); err == nil {
-			result.Outcome = gone.WouldDelete
-		}
-		return err
-	}
-
 	// A record that says "uninstalled" has had its hooks, but proves nothing of
 	// its objects: Helm writes it after a failed wait too.
 	wasUninstalled := r.newest().Status == uninstalled
 	hooks := r.planHooks()
-	if !wasUninstalled {
+	if !wasUninstalled && !r.DryRun {
 		if err := hooks.before(ctx); err != nil {
 			return err
 		}
 	}
-	if err := r.deleteObjects(ctx, objects, hooks, result); err != nil {
-		if isPending(result.Objects) && !hasOutcome(result.Objects, gone.Failed) {
+	if result.Objects, err = r.deleteObjects(ctx, objects, hooks); err != nil {
+		if isPending(result.Objects) && !hasOutcome(result.Objects, gone.Failed) && !r.NoWait {
 			result.Outcome = gone.Pending
 		}
 		return err
+	}
+	if r.DryRun {
+		result.Outcome = gone.WouldDelete
+		return nil
 	}
 
 	finish := r.purge

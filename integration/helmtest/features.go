@@ -150,7 +150,12 @@ var features = map[string]func(*release){
 			if keep {
 				annotated(obj, "resource-policy", "keep")
 			}
-			r.install(namespace, obj, role, annotated(r.configMap("hook"), "hook", "post-delete"))
+			claim := plane.New("v1", "PersistentVolumeClaim", r.ns, "data", "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}")
+			if !keep {
+				r.p.Create(r, plane.New("v1", "Pod", r.ns, "user",
+					"spec: {nodeName: node, terminationGracePeriodSeconds: 0, volumes: [{name: v, persistentVolumeClaim: {claimName: data}}], %s}", plane.PodSpec))
+			}
+			r.install(namespace, obj, role, claim, annotated(r.configMap("hook"), "hook", "post-delete"))
 			r.fails(plain, "forbidden", rule{Method: "DELETE", Path: "/clusterroles/", Fault: gonetest.Forbidden})
 			r.finishes(role)
 			assert.Equal(r, keep, r.p.Live(r, namespace) != nil)
@@ -159,11 +164,35 @@ var features = map[string]func(*release){
 	"the records are in another namespace": func(r *release) {
 		c, obj := r.open(r, Getter(r, r.p.Config, r.ns), r.p.Namespace(r), "secret"), r.configMap("cm")
 		require.NoError(r, c.Install(r.ns, r.ns, Template(obj)))
-		_, err := c.Uninstall(plane.Context(r), r.ns, plain)
+		_, err := r.helm.Uninstall(plane.Context(r), r.ns, uninstall.Options{Leftovers: uninstall.DeleteLeftovers, Namespace: r.ns})
+		require.ErrorContains(r, err, "check its driver and namespace")
+		_, err = c.Uninstall(plane.Context(r), r.ns, plain)
 		require.NoError(r, err)
 		r.p.RequireGone(r, obj)
 		_, err = c.History(r.ns)
 		require.ErrorIs(r, err, c.Sentinel)
+	},
+	"a name that Helm's memory driver cannot delete": func(r *release) {
+		require.NoError(r, r.helm.Install("app.v2", r.ns, Template(r.configMap("cm"), annotated(r.configMap("hook"), "hook", "pre-delete"))))
+		_, err := r.helm.Uninstall(plane.Context(r), "app.v2", plain)
+		require.NoError(r, err)
+	},
+	"an older revision's object is out of reach": func(r *release) {
+		obj := r.configMap("cm")
+		r.install(obj, plane.New("v1", "ServiceAccount", r.ns, "old", ""))
+		require.NoError(r, r.helm.Upgrade(Name, r.ns, Template(obj)))
+		res := r.ends(r.through(rule{Path: "/serviceaccounts", Fault: gonetest.Forbidden}), plain, gone.Deleted)
+		assert.Contains(r, warning(r, res), "only an older revision names it")
+		r.p.RequireGone(r, obj)
+	},
+	"a retry clears only what the uninstall's hooks made": func(r *release) {
+		data := annotated(r.configMap("data"), "hook", "pre-install,pre-delete", "hook-delete-policy", "hook-failed", "hook-weight", "2")
+		own, broken := annotated(r.configMap("own"), "hook", "pre-delete", "hook-delete-policy", "hook-failed", "hook-weight", "-1"), brokenHook("pre-delete")
+		r.install(data, own, broken)
+		data = r.p.Live(r, data)
+		r.fails(plain, broken.GetNamespace())
+		r.fails(plain, broken.GetNamespace()) // not "already exists"
+		r.p.RequireIntact(r, data)
 	},
 	"an upgrade during the uninstall": func(r *release) {
 		r.simple()

@@ -93,7 +93,8 @@ var situations = map[string]func(*release){
 			r.p.AwaitServed(r, crd, "v1", false)
 			r.p.AwaitServed(r, crd, "v2", false)
 			r.stock(r.through(), false, 0, notfound.Other)
-			r.ends(r.with(config, "secret"), plain, gone.Deleted)
+			_, _, warned := r.ends(r.with(config, "secret"), plain, gone.Deleted).Warning()
+			assert.Equal(r, config != r.p.Config, warned, "without the right to read CRDs there is no proof")
 			r.p.RequireGone(r, obj, r.record(1))
 		}
 	},

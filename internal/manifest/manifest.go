@@ -28,6 +28,7 @@ const (
 
 // An Object is as much of a manifest as is needed to delete it.
 type Object struct {
+	// Name is empty if the server was to generate it.
 	APIVersion, Kind, Namespace, Name string
 	UID                               types.UID
 	// Annotations include those of an enclosing List.
@@ -110,10 +111,11 @@ func appendObject(objects []Object, raw []byte, o Object, depth int) ([]Object, 
 		APIVersion string `json:"apiVersion"`
 		Kind       string `json:"kind"`
 		Metadata   struct {
-			Name        string         `json:"name"`
-			Namespace   string         `json:"namespace"`
-			UID         types.UID      `json:"uid"`
-			Annotations map[string]any `json:"annotations"`
+			GenerateName string         `json:"generateName"`
+			Name         string         `json:"name"`
+			Namespace    string         `json:"namespace"`
+			UID          types.UID      `json:"uid"`
+			Annotations  map[string]any `json:"annotations"`
 		} `json:"metadata"`
 		Items json.RawMessage `json:"items"`
 	}
@@ -141,7 +143,7 @@ func appendObject(objects []Object, raw []byte, o Object, depth int) ([]Object, 
 		o.Kind = itemKind
 		return appendItems(objects, head.Items, o, depth)
 	}
-	for _, field := range [][2]string{{"kind", o.Kind}, {"apiVersion", o.APIVersion}, {"metadata.name", o.Name}} {
+	for _, field := range [][2]string{{"kind", o.Kind}, {"apiVersion", o.APIVersion}, {"metadata.name", o.Name + head.Metadata.GenerateName}} {
 		if field[1] == "" {
 			return nil, fmt.Errorf("%s: it has no %s", o.Position, field[0])
 		}

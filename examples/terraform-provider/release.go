@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	"github.com/gone/gone/helm"
+)
+
+// releaseResource installs a local chart.
+type releaseResource struct{ base }
+
+type releaseModel struct {
+	Name      string `tfsdk:"name"`
+	Namespace string `tfsdk:"namespace"`
+	Chart     string `tfsdk:"chart"`
+}
+
+func (*releaseResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema.Attributes = map[string]schema.Attribute{"name": required(), "namespace": required(), "chart": required()}
+}
+
+// open reads the model with get, and makes Helm's configuration for it.
+func (r *releaseResource) open(ctx context.Context, get func(context.Context, any) diag.Diagnostics, diags *diag.Diagnostics) (m releaseModel, cfg *action.Configuration) {
+	*diags = get(ctx, &m)
+	flags, cfg := genericclioptions.NewConfigFlags(false), &action.Configuration{}
+	flags.KubeConfig, flags.Namespace = r.provider.flags.KubeConfig, &m.Namespace
+	failed(diags, "Cannot configure Helm", cfg.Init(flags, m.Namespace, "secret", func(string, ...any) {}))
+	return m, cfg
+}
+
+func (r *releaseResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	m, cfg := r.open(ctx, req.Plan.Get, &resp.Diagnostics)
+	chart, err := loader.Load(m.Chart)
+	if failed(&resp.Diagnostics, "Cannot load the chart", err) {
+		return
+	}
+	install := action.NewInstall(cfg)
+	install.ReleaseName, install.Namespace = m.Name, m.Namespace
+	if _, err := install.RunWithContext(ctx, chart, nil); !failed(&resp.Diagnostics, "Cannot install the release", err) {
+		resp.Diagnostics = resp.State.Set(ctx, m)
+	}
+}
+
+func (r *releaseResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	m, cfg := r.open(ctx, req.State.Get, &resp.Diagnostics)
+	exists, err := helm.Exists(ctx, cfg, m.Name)
+	if !failed(&resp.Diagnostics, "Cannot read the release", err) && !exists {
+		resp.State.RemoveResource(ctx)
+	}
+}
+
+func (r *releaseResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	m, cfg := r.open(ctx, req.State.Get, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.provider.timeout)
+	defer cancel()
+	resp.Diagnostics = diagnose(helm.Uninstall(ctx, cfg, m.Name, helm.Options{}))
+}
