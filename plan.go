@@ -3,9 +3,8 @@ package gone
 import (
 	"context"
 	"errors"
-	"slices"
+	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gone/gone/internal/kinds"
@@ -25,7 +24,7 @@ func (r *run) plan(ctx context.Context) bool {
 			r.fail(t, errors.New("Calls.Delete is nil"))
 		}
 	}
-	if r.blockedBy(failed) {
+	if r.blockedBy(r.failed) {
 		return false
 	}
 	thing.ResolveAll(ctx, r.session, itemsOf(r.tasks), func(i int, err error) { r.fail(r.tasks[i], err) })
@@ -43,7 +42,7 @@ func (r *run) plan(ctx context.Context) bool {
 	// decides what is spared.
 	r.each(r.open(func(t *task) bool { return t.withdrawal != nil }), func(t *task) { r.step(ctx, t, false) })
 	// What could not be checked might have spared any of the rest.
-	if r.checks() && r.blockedBy(func(t *task) bool { return failed(t) && t.Remote == nil }) {
+	if r.checks() && r.blockedBy(func(t *task) bool { return r.failed(t) && t.Remote == nil }) {
 		return false
 	}
 	r.order()
@@ -53,13 +52,19 @@ func (r *run) plan(ctx context.Context) bool {
 
 // lookFirst looks at each target that cannot be deleted blind.
 func (r *run) lookFirst(ctx context.Context) {
-	hasWorkloads := slices.ContainsFunc(r.tasks, func(t *task) bool { return t.stage == workloadStage && t.Remote == nil })
-	hasUnserved := slices.ContainsFunc(r.tasks, func(t *task) bool { return thing.Unserved(t.err) })
+	controllers, customs := 0, false // the last stage that may hold a controller
+	for _, t := range r.tasks {
+		if kind := t.Place.Kind.Kind; t.Remote == nil && (t.stage == workloadStage || kind == "Service" || kind == "Ingress") {
+			controllers = max(controllers, t.stage)
+		}
+		// Only the set's own CRDs can explain a 404 for these.
+		_, settles := t.Client.(thing.Collection)
+		customs = customs || thing.Unserved(t.err) || !settles && t.Remote == nil && (t.stage == customStage || t.Place.Kind.Empty())
+	}
 	tasks := r.open(func(t *task) bool {
 		return t.UID == "" || t.Place.Kind.Empty() || r.checks() || r.DryRun ||
 			r.Propagation == "" && orphansByDefault(t.Place.Kind) ||
-			hasWorkloads && t.stage < workloadStage || // one of them may be its controller
-			hasUnserved && t.Place.Kind == kinds.CRD
+			t.stage < controllers || customs && t.Place.Kind == kinds.CRD
 	})
 	thing.LookAll(ctx, r.session, itemsOf(tasks), false, func(i int, sight thing.Sight, err error) {
 		r.judge(tasks[i], sight, err)
@@ -95,28 +100,36 @@ func (r *run) mergeTwins() {
 // apart reports whether two tasks with one name and UID are still distinct, as
 // in a cluster and its restored copy.
 func apart(a, b *task) bool {
+	differ := func(a, b string) bool { return a != "" && b != "" && a != b }
 	_, aKnows := a.Client.(thing.Collection)
 	_, bKnows := b.Client.(thing.Collection)
 	return aKnows && bKnows && a.Place.Via != b.Place.Via ||
-		a.Place.Namespace != "" && b.Place.Namespace != "" && a.Place.Namespace != b.Place.Namespace
+		differ(a.Place.Namespace, b.Place.Namespace) || differ(a.Place.Kind.Kind, b.Place.Kind.Kind)
 }
 
 // trustOwnCRDs settles objects of an unserved kind whose CRD is in the set and
 // absent. So a second run finishes without the right to list CRDs.
 func (r *run) trustOwnCRDs() {
-	absent := map[string]bool{}
+	type crd struct {
+		via  any
+		name string
+	}
+	absent := map[crd]bool{}
 	for _, t := range r.tasks {
 		if t.Place.Kind == kinds.CRD && t.State.Presence == thing.Absent {
-			absent[t.Name] = true
+			absent[crd{t.Place.Via, t.Name}], r.lostCRD = true, true
 		}
 	}
 	for _, t := range r.tasks {
-		if len(absent) == 0 || !thing.Unserved(t.err) {
+		if !r.lostCRD || !thing.Unserved(t.err) {
 			continue
 		}
-		if plural, _ := meta.UnsafeGuessKindToResource(t.Place.Kind.WithVersion("")); absent[plural.GroupResource().String()] {
-			t.err = nil
-			r.settle(t, AlreadyGone, "its CRD is gone")
+		kind := strings.ToLower(t.Place.Kind.Kind)
+		for _, plural := range []string{kind, kind + "s", kind + "es", strings.TrimSuffix(kind, "y") + "ies"} {
+			if absent[crd{t.Place.Via, plural + "." + t.Place.Kind.Group}] && t.err != nil {
+				t.err = nil
+				r.settle(t, AlreadyGone, "its CRD is gone")
+			}
 		}
 	}
 }

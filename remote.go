@@ -21,7 +21,7 @@ const maxDisagreements = 5
 func (r *run) removeRemote(ctx context.Context, t *task) {
 	pause := t.Remote.Poll
 	for disagreements := 0; t.State.Presence != thing.Terminating; {
-		err := r.session.Do(ctx, retry.Policy{Slow: true, Pause: t.Remote.Poll}, func(ctx context.Context) error {
+		err := r.session.Do(ctx, t.Remote.Policy(true), func(ctx context.Context) error {
 			err := t.Remote.Delete(ctx)
 			t.touched = t.touched || mayHaveActed(ctx, t, err)
 			return err
@@ -87,11 +87,11 @@ func (r *run) refused(ctx context.Context, t *task, refusal error) {
 
 // awaitOperation follows up a delete that was accepted.
 func (r *run) awaitOperation(ctx context.Context, t *task) {
-	t.State = thing.State{Presence: thing.Terminating}
+	t.State, t.Assumed = thing.State{Presence: thing.Terminating}, true
 	var failure error
 	if t.Remote.Await != nil && r.waits() {
 		r.lingers(t)
-		failure = r.session.Do(ctx, retry.Policy{Slow: true, Pause: t.Remote.Poll}, t.Remote.Await)
+		failure = r.session.Do(ctx, t.Remote.Policy(true), t.Remote.Await)
 		if failure != nil && await.Interrupted(ctx, errs.Wrap(failure, "")) {
 			r.unconfirmed(ctx, t, failure)
 			return
@@ -114,6 +114,7 @@ func (r *run) awaitOperation(ctx context.Context, t *task) {
 	case recordMissing && t.State.Presence == thing.Present:
 		r.fail(t, errs.Wrap(failure, "it still exists, though the wait for its delete operation ended with"))
 	default:
+		t.Assumed = t.State.Presence != thing.Terminating
 		t.State.Presence = thing.Terminating
 		r.lingers(t)
 	}

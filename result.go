@@ -54,7 +54,7 @@ type Result struct {
 	// Stage is the target's place in the order of [DeleteAll], from 1 to 5.
 	Stage int
 	// Err is set for Failed, and for Pending and Blocked if the call was meant
-	// to wait. For Pending it is a *waiter.TimeoutError.
+	// to wait. If the wait ran out of time, it is a *waiter.TimeoutError.
 	Err error
 }
 

@@ -27,6 +27,8 @@ type run struct {
 	byUID   map[types.UID]*task
 	// hasWebhooks means that the set has a webhook configuration to delete.
 	hasWebhooks bool
+	// lostCRD means that a CRD of the set was absent at the start.
+	lostCRD bool
 	// refusal is why the options were refused, or nil.
 	refusal error
 
@@ -173,20 +175,19 @@ func (r *run) unconfirmed(ctx context.Context, t *task, err error) {
 	r.settle(t, Pending, "it is being deleted"+t.State.Holders())
 }
 
-// block settles every task that has not begun, because of the given ones.
+// block ends the run for every open task, because of the given ones.
 func (r *run) block(by []*task) {
 	reason := "it waits for " + by[0].String()
 	if len(by) > 1 {
 		reason += fmt.Sprintf(" and %d more", len(by)-1)
 	}
 	for _, t := range r.open(every) {
-		if t.outcome == Pending {
-			continue
-		}
 		if r.waits() {
-			t.err = fmt.Errorf("%s: not deleted: %s", t, reason)
+			t.err = fmt.Errorf("%s: not gone: %s", t, reason)
 		}
-		r.settle(t, Blocked, reason)
+		if t.outcome != Pending {
+			r.settle(t, Blocked, reason)
+		}
 	}
 }
 
@@ -199,8 +200,17 @@ func (r *run) blockedBy(match func(*task) bool) bool {
 	return len(by) > 0
 }
 
-// failed reports whether t has failed in a way that holds others back.
-func failed(t *task) bool { return t.settled && t.outcome == Failed && !thing.Unserved(t.err) }
+// failed reports whether t has failed in a way that holds others back. An object
+// whose kind is not served does not, since nothing could ever change that.
+func (r *run) failed(t *task) bool {
+	if !t.settled || t.outcome != Failed {
+		return false
+	}
+	unserved := thing.Unserved(t.err) ||
+		r.lostCRD && errors.Is(t.err, thing.ErrUnsettled) ||
+		!r.checks() && errors.Is(t.err, thing.ErrHidden) // with checks, it may be one to keep
+	return !unserved
+}
 
 func invalid(t *task) bool {
 	var reason *thing.InvalidError

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gone/gone/internal/kinds"
+	"github.com/gone/gone/internal/retry"
 	"github.com/gone/gone/internal/thing"
 )
 
@@ -20,7 +20,7 @@ import (
 // whether the run may go on. It runs before each stage, since an object can be
 // adopted after the plan was made.
 func (r *run) spare(ctx context.Context) bool {
-	if !r.checks() {
+	if !slices.ContainsFunc(r.tasks, func(t *task) bool { return t.outcome == Kept && !t.spread }) {
 		return true
 	}
 	s := sparing{run: r, seenKinds: map[schema.GroupKind]bool{}, seenOwners: map[types.UID]bool{}, namespaces: map[string][]*task{}}
@@ -88,32 +88,41 @@ func (s *sparing) around(ctx context.Context, it *thing.Item, owners []metav1.Ow
 }
 
 // outside follows an owner that is not in the set, such as the ReplicaSet
-// between a kept Pod and its Deployment. That takes a Cluster, and the right to
-// get the owner.
+// between a kept Pod and its Deployment.
 func (s *sparing) outside(ctx context.Context, from *thing.Item, ref metav1.OwnerReference, kept *task) error {
-	c, ok := from.Client.(thing.Collection)
-	if !ok {
-		return nil
-	}
-	owner := thing.NewItem(c.Owner(ref).Handle())
-	if owner.Invalid != nil {
-		return nil // the garbage collector cannot follow it either
-	}
+	owner := thing.Item{Thing: &thing.Thing{Name: ref.Name}, Place: from.Place}
+	owner.Place.Kind = schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
 	var sight thing.Sight
-	err := owner.Resolve(ctx, s.session)
-	if err == nil && !owner.State.Gone() {
-		sight, err = owner.Look(ctx, s.session, false)
+	err := thing.ErrUnsettled
+	if c, ok := from.Client.(thing.Collection); ok {
+		if owner = thing.NewItem(c.Owner(ref).Handle()); owner.Invalid != nil {
+			return nil // the garbage collector cannot follow it either
+		}
+		if err = owner.Resolve(ctx, s.session); err == nil && !owner.State.Gone() {
+			sight, err = owner.Look(ctx, s.session, false)
+		}
 	}
-	if err != nil && !apierrors.IsForbidden(err) && !thing.Unserved(err) {
-		return fmt.Errorf("its owner %s: %w", &owner, err)
-	}
+
 	var owners []metav1.OwnerReference
-	if sight.Object != nil && sight.Object.GetUID() == ref.UID {
-		owners = sight.Object.GetOwnerReferences()
-	} else if err == nil {
+	switch {
+	case err == nil && (sight.Object == nil || sight.Object.GetUID() != ref.UID), thing.Unserved(err):
 		return nil
+	case err == nil:
+		owners = sight.Object.GetOwnerReferences()
+	case retry.Passing(err) || s.mayOwn(from.Place.Namespace):
+		return fmt.Errorf("its owner %s cannot be read: %w", &owner, err)
 	}
 	return s.around(ctx, &owner, owners, kept)
+}
+
+// mayOwn reports whether the set would delete a workload or custom resource
+// that could own an object in namespace.
+func (s *sparing) mayOwn(namespace string) bool {
+	return slices.ContainsFunc(s.tasks, func(t *task) bool {
+		group := t.Place.Kind.Group
+		return !t.settled && (t.Place.Namespace == namespace || t.Place.Namespace == "") &&
+			(group == "apps" || group == "batch" || !kinds.BuiltIn(group))
+	})
 }
 
 // definitions returns the set's CRDs that define kind.

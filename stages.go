@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gone/gone/internal/await"
 	"github.com/gone/gone/internal/kinds"
@@ -35,7 +36,7 @@ func stageOf(t *task) int {
 		return clusterAccessStage
 	default:
 		// An object that could not be read may be a custom resource.
-		if !kinds.BuiltIn(kind.Group) || kind.Empty() && t.Remote == nil && failed(t) {
+		if !kinds.BuiltIn(kind.Group) || kind.Empty() && t.Remote == nil && t.err != nil {
 			return customStage
 		}
 		return workloadStage
@@ -74,9 +75,12 @@ func (r *run) runStage(ctx context.Context, stage int) bool {
 			t.touched = t.touched || owner != nil && owner.stage <= stage && (!owner.settled || owner.touched)
 		}
 	}
-	// A remote operation holds its worker until it ends.
-	slices.SortStableFunc(tasks, func(a, b *task) int { return remoteLast(a) - remoteLast(b) })
-	r.each(tasks, func(t *task) { r.remove(ctx, t) })
+	for i, wave := range r.waves(tasks) {
+		if i > 0 && !r.spare(ctx) {
+			return false
+		}
+		r.each(slices.DeleteFunc(wave, func(t *task) bool { return t.settled }), func(t *task) { r.remove(ctx, t) })
+	}
 	r.clearWebhooks(ctx)
 
 	if stage < accessStage {
@@ -85,15 +89,39 @@ func (r *run) runStage(ctx context.Context, stage int) bool {
 	holds := func(t *task) bool { return t.stage <= stage && t.outcome == Pending }
 	r.confirm(ctx, r.open(holds))
 	return !r.blockedBy(func(t *task) bool {
-		return t.stage <= stage && failed(t) || holds(t) && (!r.SendOnly || t.err != nil)
+		return t.stage <= stage && r.failed(t) || holds(t) && (!r.SendOnly || t.err != nil)
 	})
 }
 
-func remoteLast(t *task) int {
-	if t.Remote != nil {
-		return 1
+// waves orders the DELETEs of one stage. With checks, an object can turn out to
+// be kept at its DELETE, so what would take it along is sent afterwards.
+func (r *run) waves(tasks []*task) [][]*task {
+	owns := map[types.UID]bool{}
+	for _, t := range tasks {
+		for _, ref := range t.owners {
+			owns[ref.UID] = true
+		}
 	}
-	return 0
+	var first, owners, namespaces, remote []*task
+	for _, t := range tasks {
+		switch {
+		case t.Remote != nil:
+			remote = append(remote, t)
+		case r.checks() && t.Place.Kind == kinds.Namespace:
+			namespaces = append(namespaces, t)
+		case r.checks() && owns[t.UID]:
+			owners = append(owners, t)
+		default:
+			first = append(first, t)
+		}
+	}
+	waves := slices.DeleteFunc([][]*task{first, owners, namespaces}, func(wave []*task) bool { return len(wave) == 0 })
+	if len(waves) == 0 {
+		return [][]*task{remote}
+	}
+	// A remote operation holds its worker until it ends, so those come last.
+	waves[len(waves)-1] = append(waves[len(waves)-1], remote...)
+	return waves
 }
 
 // confirm waits for tasks whose deletion has begun, if the run waits at all.

@@ -79,7 +79,7 @@ func (r *run) withdraw(ctx context.Context, t *task) (conflict error) {
 		}
 	}
 	switch {
-	case retry.Denied(err), apierrors.IsForbidden(err), errors.Is(err, errPatchInvalid), errors.Is(err, thing.ErrUnsupported):
+	case retry.Denied(err), retry.UnreachableWebhook(err) != "", apierrors.IsForbidden(err), errors.Is(err, errPatchInvalid), errors.Is(err, thing.ErrUnsupported):
 		r.settle(t, Kept, w.reason+"; we are still listed as an owner, so the other owner may keep it too ("+err.Error()+")")
 	case absent, apierrors.IsConflict(err):
 		return err

@@ -171,6 +171,59 @@ func TestObjectKeptAtTheLastMomentSparesItsNamespace(t *testing.T) {
 	assert.Equal(t, []gone.Outcome{gone.Kept, gone.Kept}, outcomes(results))
 }
 
+func TestObjectKeptAtTheLastMomentSparesItsOwnStage(t *testing.T) {
+	t.Parallel()
+	namespace, ns := newNamespace(t)
+	owner := p.Create(t, plane.New(rbac, "Role", ns, "owner", ""))
+	obj := p.Create(t, plane.OwnedBy(plane.New("v1", "ServiceAccount", ns, "sa", ""), owner))
+	cluster, _ := admin(t, rule{Method: "DELETE", Path: "/serviceaccounts/", Times: 1, Before: func() { markKept(t, obj) }})
+	results, err := gone.DeleteAll(plane.Context(t), plane.Targets(cluster, namespace, owner, obj), keepHelm)
+	require.NoError(t, err)
+	assert.Equal(t, []gone.Outcome{gone.Kept, gone.Kept, gone.Kept}, outcomes(results))
+}
+
+func TestKeptObjectWithAnOwnerThatCannotBeRead(t *testing.T) {
+	eachReach(t, func(t *testing.T, ns string, to reach) {
+		top, unrelated := p.Create(t, plane.Deployment(ns, "top", 0)), p.Create(t, plane.ConfigMap(ns, "unrelated"))
+		middle := p.Create(t, plane.OwnedBy(plane.New("v1", "Secret", ns, "middle", ""), top))
+		kept := p.Create(t, plane.OwnedBy(plane.ConfigMap(ns, "kept"), middle))
+		markKept(t, kept)
+		config := faulty(rule{Path: "/secrets/", Fault: gonetest.Forbidden})
+		cluster, _ := plane.Cluster(t, config)
+		_, err := gone.DeleteAll(plane.Context(t), append(plane.Targets(cluster, top), to(t, config, kept)), keepHelm)
+		requireFailure(t, err, "its owner Secret "+ns+"/middle cannot be read")
+		p.RequireIntact(t, top)
+
+		results, err := gone.DeleteAll(plane.Context(t), append(plane.Targets(cluster, unrelated), to(t, config, kept)), keepHelm)
+		require.NoError(t, err)
+		assert.Equal(t, []gone.Outcome{gone.Deleted, gone.Kept}, outcomes(results))
+	})
+}
+
+func TestUnreachableCustomResourceDoesNotStopTheRest(t *testing.T) {
+	t.Parallel()
+	ns, crd := p.Namespace(t), p.CRD(t)
+	widget := p.Create(t, plane.Widget(crd, ns, "w"))
+	p.Unserve(t, crd, "v1")
+	p.Unserve(t, crd, "v2")
+	cluster, _ := admin(t)
+	results, _ := gone.DeleteAll(plane.Context(t), plane.Targets(cluster, widget, crd), keepHelm)
+	assert.Equal(t, []gone.Outcome{gone.Failed, gone.Blocked}, outcomes(results), "it may be one to keep")
+	results, _ = gone.DeleteAll(plane.Context(t), plane.Targets(cluster, widget, crd), gone.Options{NoWait: true})
+	assert.Contains(t, []gone.Outcome{gone.Pending, gone.Deleted}, results[1].Outcome)
+
+	crd = p.CRD(t)
+	widget = p.Create(t, plane.Widget(crd, ns, "w"))
+	p.Remove(t, crd)
+	p.AwaitServed(t, crd, "v1", false)
+	var targets []target.Target
+	for _, obj := range []plane.Object{widget, crd, p.Create(t, plane.ConfigMap(ns, "cm"))} {
+		targets = append(targets, reaches["Dynamic"](t, p.Config, obj))
+	}
+	results, _ = gone.DeleteAll(plane.Context(t), targets, keepHelm)
+	assert.Equal(t, []gone.Outcome{gone.Failed, gone.AlreadyGone, gone.Deleted}, outcomes(results))
+}
+
 func TestNothingIsDeletedUntilAllIsChecked(t *testing.T) {
 	t.Parallel()
 	ns, crd := p.Namespace(t), p.CRD(t)
@@ -309,11 +362,11 @@ func TestRequestsOfASet(t *testing.T) {
 		opts                  gone.Options
 		config                *rest.Config
 	}{
-		"known UIDs":                  {config: p.Config},
-		"checked, by one list":        {config: p.Config, opts: by("creator"), gets: 1},
-		"the list proves absence":     {config: p.Config, opts: by("creator"), gets: 1, missing: 5},
-		"a small part of a namespace": {config: p.Config, opts: by("creator"), gets: 1 + 10, others: 100},
-		"listing is forbidden":        {config: p.User(t, "get", "delete"), opts: by("creator"), gets: 1 + 10},
+		"known UIDs":                      {config: p.Config},
+		"checked, by one list":            {config: p.Config, opts: by("creator"), gets: 1},
+		"what the list lacks takes a GET": {config: p.Config, opts: by("creator"), gets: 1 + 5, missing: 5},
+		"a small part of a namespace":     {config: p.Config, opts: by("creator"), gets: 1 + 10, others: 100},
+		"listing is forbidden":            {config: p.User(t, "get", "delete"), opts: by("creator"), gets: 1 + 10},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

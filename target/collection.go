@@ -112,7 +112,7 @@ func (c *collection) Delete(ctx context.Context, name string, opts metav1.Delete
 	if err != nil || opts.Preconditions == nil || opts.Preconditions.UID == nil {
 		return thing.Reply{}, err
 	}
-	if reply := proof(body, *opts.Preconditions.UID); reply != (thing.Reply{}) && c.Local(ctx) {
+	if reply := proof(body, *opts.Preconditions.UID); reply != (thing.Reply{}) && c.local(ctx) {
 		return reply, nil
 	}
 	return thing.Reply{}, nil
@@ -168,7 +168,8 @@ func (c *collection) Watch(ctx context.Context, opts metav1.ListOptions, whole b
 	return c.cluster.metadata.Resource(e.GroupVersionResource).Namespace(e.place.Namespace).Watch(ctx, opts)
 }
 
-func (c *collection) Local(ctx context.Context) bool {
+// local reports whether the API server itself stores the objects.
+func (c *collection) local(ctx context.Context) bool {
 	e, err := c.endpoint(ctx, false)
 	return err == nil && c.cluster.isLocal(ctx, e.GroupVersion())
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/gone/gone/internal/errs"
 	"github.com/gone/gone/internal/kinds"
 	"github.com/gone/gone/internal/retry"
+	"github.com/gone/gone/internal/thing"
 	"github.com/gone/gone/notfound"
 )
 
@@ -115,7 +116,7 @@ func (c *Cluster) ruleOut(ctx context.Context, name, kind string) error {
 	case slices.Contains(crd.Spec.Versions, version{Served: true}):
 		return fmt.Errorf("the CRD %s exists, but discovery does not show it yet (%w)", name, retry.ErrPassing)
 	}
-	return fmt.Errorf("the CRD %s serves no version, so its objects cannot be reached; serve one, or delete the CRD", name)
+	return fmt.Errorf("the CRD %s serves no version, so %w", name, thing.ErrHidden)
 }
 
 // aggregated reports whether another server serves gv.

@@ -71,10 +71,15 @@ func WaitFunc(ctx context.Context, name string, get func(context.Context) error)
 // namespace share a watch. A target that fails does not end the wait for the
 // others. The error sums up what is left, and wraps the error of each.
 func WaitAll(ctx context.Context, ts []target.Target, opts Options) error {
-	if problems := wait(ctx, ts, opts); len(problems) > 0 {
-		return errs.Summary(fmt.Sprintf("cannot confirm that %d of %d targets are gone", len(problems), len(ts)), problems)
+	problems := wait(ctx, ts, opts)
+	if len(problems) == 0 {
+		return nil
 	}
-	return nil
+	headline := fmt.Sprintf("cannot confirm that %d of %d targets are gone", len(problems), len(ts))
+	if opts.Concurrency < 0 || slices.ContainsFunc(ts, func(t target.Target) bool { return thing.Handle(t).Thing().Invalid != nil }) {
+		headline = "nothing was waited for"
+	}
+	return errs.Summary(headline, problems)
 }
 
 func wait(ctx context.Context, ts []target.Target, opts Options) (problems []errs.Problem) {

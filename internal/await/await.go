@@ -4,6 +4,7 @@ package await
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"sync"
 	"time"
@@ -163,8 +164,18 @@ func (g *group) note(i int, sight thing.Sight) {
 	it := g.items[i]
 	was := it.State
 	it.Note(sight)
-	if it.Remote != nil && was.Presence == thing.Terminating && it.State.Presence == thing.Present {
-		it.State = was // its Get cannot tell, but its Delete was accepted
+	if it.Remote != nil && was.Presence == thing.Terminating {
+		switch {
+		case it.State.Presence == thing.Terminating:
+			it.Assumed = false
+		case it.State.Presence != thing.Present:
+		case it.Assumed || it.Remote.Misses > 1: // an eventually consistent API may flap
+			it.State = was
+		default:
+			g.failures[i] = errors.New("its deletion has stopped, and it still exists; delete it again")
+			g.retire(it.Name)
+			return
+		}
 	}
 	if it.State.Gone() {
 		g.failures[i] = nil

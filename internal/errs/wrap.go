@@ -3,7 +3,6 @@ package errs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/gone/gone/internal/errtree"
@@ -22,7 +21,7 @@ func Wrap(err error, format string, args ...any) error {
 // context's cause.
 func Ended(ctx context.Context) error {
 	cause := context.Cause(ctx)
-	if errors.Is(cause, ctx.Err()) {
+	if errtree.Same(cause, ctx.Err()) {
 		return cause
 	}
 	return &wrapped{text: cause.Error(), causes: append(safeCauses(cause), ctx.Err())}

@@ -48,6 +48,7 @@ var builtIn = map[string]scopes{
 	"extensions":                   {},
 	"flowcontrol.apiserver.k8s.io": {},
 	"internal.apiserver.k8s.io":    {},
+	"lifecycle.k8s.io":             {},
 	"networking.k8s.io":            {"Ingress NetworkPolicy", "IngressClass"},
 	"node.k8s.io":                  {"", "RuntimeClass"},
 	"policy":                       {"PodDisruptionBudget", ""},

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	goyaml "go.yaml.in/yaml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/types"
@@ -51,6 +52,10 @@ func Read(r io.Reader) ([]Object, error) {
 	}
 	// Files that were joined with cat have a BOM in the middle.
 	clean := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(text))
+	// The YAML decoder stops at an end marker, and would drop what follows.
+	if strings.Contains(clean, "\n...") {
+		clean = documentEnd.ReplaceAllString(clean, "---$1")
+	}
 
 	var objects []Object
 	documents := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(clean)))
@@ -71,6 +76,8 @@ func Read(r io.Reader) ([]Object, error) {
 
 // appendDocument reads one YAML document, or a run of JSON ones.
 func appendDocument(objects []Object, document []byte, line int) ([]Object, error) {
+	skipped := preamble.Find(document) // it would hide a run of JSON values
+	document, line = document[len(skipped):], line+bytes.Count(skipped, []byte("\n"))
 	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(document), 512)
 	for n := 1; ; n++ {
 		position := "the document at line " + strconv.Itoa(line)
@@ -79,6 +86,9 @@ func appendDocument(objects []Object, document []byte, line int) ([]Object, erro
 		}
 		var raw json.RawMessage
 		err := decoder.Decode(&raw)
+		if errors.Is(err, io.EOF) && n == 2 && hasTrailingValue(document) {
+			return nil, fmt.Errorf("%s: a --- is missing before it", position)
+		}
 		if errors.Is(err, io.EOF) {
 			return objects, nil
 		}
@@ -92,6 +102,21 @@ func appendDocument(objects []Object, document []byte, line int) ([]Object, erro
 			return nil, err
 		}
 	}
+}
+
+var (
+	documentEnd = regexp.MustCompile(`(?m)^\.\.\.([ \t].*|)$`)
+	preamble    = regexp.MustCompile(`^(?:(?:---)?[ \t]*(?:#.*)?\n)*`)
+)
+
+// hasTrailingValue reports whether something follows a YAML value in braces.
+// The decoder ignores it.
+func hasTrailingValue(document []byte) bool {
+	if !yaml.IsJSONBuffer(document) || json.Valid(document) {
+		return false
+	}
+	decoder := goyaml.NewDecoder(bytes.NewReader(document))
+	return decoder.Decode(&struct{}{}) == nil && !errors.Is(decoder.Decode(&struct{}{}), io.EOF)
 }
 
 // yamlProblem matches the YAML scanner's messages, which are fixed strings.

@@ -5,14 +5,12 @@ package retry
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
 
-	"github.com/go-logr/logr"
-
 	"github.com/gone/gone/internal/errs"
+	"github.com/gone/gone/internal/errtree"
 	"github.com/gone/gone/notfound"
 )
 
@@ -23,8 +21,9 @@ const (
 	// Patience is how long faults are retried without a success.
 	Patience = time.Minute
 	// silence is how long a request may go unanswered. It is longer than the
-	// default time-out of a webhook, whose error is worth waiting for.
-	silence = 15 * time.Second
+	// default time-out of a webhook, whose error is worth waiting for. The next
+	// attempt gets longSilence, which is longer than any webhook's.
+	silence, longSilence = 15 * time.Second, 35 * time.Second
 	// longestQueue caps the extra time given to a request that may only be
 	// queued behind a client's rate limit.
 	longestQueue = 5 * time.Minute
@@ -78,6 +77,8 @@ type Policy struct {
 	// Slow is for a call that may rightly take long. It is never cut short for
 	// silence, and it sees the caller's deadline.
 	Slow bool
+	// Remote is for a call to anything but Kubernetes.
+	Remote bool
 	// Once makes every fault final.
 	Once bool
 	// Final, if set, picks further faults that are not retried.
@@ -96,12 +97,12 @@ func (s *Session) Do(ctx context.Context, p Policy, request func(context.Context
 	)
 	for {
 		began := time.Now()
-		err := s.attempt(ctx, p.Slow, request)
+		err := s.attempt(ctx, p, errtree.Same(fault, errSilent), request)
 		if err != nil && ctx.Err() != nil {
 			return ended(ctx, fault)
 		}
 		// A server that is starting again answers 404 for custom resources.
-		restarting := fault != nil && brokenConnection(errs.Wrap(fault, "")) && notfound.Classify(err).Verdict == notfound.Unsure
+		restarting := !p.Remote && fault != nil && brokenConnection(errs.Wrap(fault, "")) && notfound.Classify(err).Verdict == notfound.Unsure
 		if err == nil || !restarting && !Passing(err) {
 			s.answered()
 			return err
@@ -135,50 +136,6 @@ func ended(ctx context.Context, fault error) error {
 	return fmt.Errorf("%w; %w", errs.Ended(ctx), errs.Wrap(fault, "the last attempt failed"))
 }
 
-func (s *Session) attempt(ctx context.Context, slow bool, request func(context.Context) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case s.slots <- struct{}{}:
-		defer func() { <-s.slots }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if slow {
-		return request(ctx)
-	}
-
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	began := time.Now()
-	var check func()
-	check = func() {
-		// While other requests are answered, this one may be queued behind
-		// them, and cutting it would only send it to the back of the queue.
-		if s.sinceAnswer() >= silence || time.Since(began) >= longestQueue {
-			cancel(errSilent)
-			return
-		}
-		again := time.AfterFunc(silence/3, check)
-		context.AfterFunc(ctx, func() { again.Stop() })
-	}
-	defer time.AfterFunc(silence, check).Stop()
-
-	err := request(noDeadline{Quiet(ctx)})
-	if err != nil && errors.Is(context.Cause(ctx), errSilent) {
-		return errSilent
-	}
-	return err
-}
-
-// noDeadline hides a context's deadline, though not its end. A rate limiter
-// that sees a deadline fails early with an error of its own, which would
-// replace the account of what is really in the way.
-type noDeadline struct{ context.Context }
-
-func (noDeadline) Deadline() (time.Time, bool) { return time.Time{}, false }
-
 func (s *Session) answered() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -201,6 +158,3 @@ func (s *Session) failing() time.Duration {
 	}
 	return time.Since(s.failingSince)
 }
-
-// Quiet returns a context under which client-go logs nothing.
-func Quiet(ctx context.Context) context.Context { return logr.NewContext(ctx, logr.Discard()) }

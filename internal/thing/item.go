@@ -27,6 +27,9 @@ type Item struct {
 	State State
 	// SeenAt is a resourceVersion at which the object was seen to exist.
 	SeenAt string
+	// Assumed means that a remote resource is Terminating only because its
+	// delete was accepted: its Get cannot tell.
+	Assumed bool
 }
 
 // NewItem returns an Item about which nothing has been learnt.
@@ -37,11 +40,13 @@ func NewItem(h Handle) Item {
 
 func (it *Item) String() string { return it.Place.Label(it.Name) }
 
-// A Sight is the result of one look. The zero Sight is proof of absence.
+// A Sight is the result of one look. Without an Object, it is proof of absence.
 type Sight struct {
 	Object metav1.Object
 	// At is the resourceVersion of the list that held the object, if one did.
 	At string
+	// Resource is what the server says is missing, if it says.
+	Resource string
 	// Unproven marks a miss that came too soon after creation to count.
 	Unproven bool
 }
@@ -54,6 +59,9 @@ func (it *Item) Note(s Sight) {
 		it.State = State{Notes: []string{"it was created too recently for a miss to prove anything"}}
 	case obj == nil:
 		it.State = State{Presence: Absent}
+		if it.Place.Kind.Empty() && s.Resource == "customresourcedefinitions" {
+			it.Place.Kind = kinds.CRD
+		}
 	case it.UID != "" && obj.GetUID() != "" && obj.GetUID() != it.UID: // fakes give no UID
 		it.State = State{Presence: Replaced, UID: obj.GetUID()}
 	default:
@@ -113,7 +121,7 @@ func (it *Item) Look(ctx context.Context, s *retry.Session, whole bool) (Sight, 
 	})
 	switch {
 	case it.ProvesAbsence(err):
-		return Sight{}, nil
+		return Sight{Resource: it.Classify(err).Kind}, nil
 	case err != nil:
 		return Sight{}, it.Explain("get it", err)
 	case errtree.IsNil(obj) || obj.GetName() != it.Name:
@@ -128,7 +136,7 @@ func (it *Item) lookRemote(ctx context.Context, s *retry.Session) (Sight, error)
 	pause := r.Poll
 	for misses := 1; ; misses++ {
 		tooSoon := time.Now().Before(r.HiddenUntil)
-		err := s.Do(ctx, retry.Policy{Pause: r.Poll}, r.Get)
+		err := s.Do(ctx, r.Policy(false), r.Get)
 		switch {
 		case err == nil:
 			return Sight{Object: &metav1.ObjectMeta{}}, nil
@@ -174,7 +182,7 @@ func (it *Item) Explain(action string, err error) error {
 	case errors.As(err, &invalid):
 		return invalid
 	case f.Verdict == notfound.Unsure && it.Remote == nil && !settles:
-		return fmt.Errorf("%w; that does not prove it gone: %s (a target from a target.Cluster can settle this)", err, f.Reason)
+		return fmt.Errorf("%w; that does not prove it gone: %s (%w)", err, f.Reason, ErrUnsettled)
 	case f.Verdict == notfound.Unsure:
 		return fmt.Errorf("%w; that does not prove it gone: %s", err, f.Reason)
 	case apierrors.IsUnauthorized(err):

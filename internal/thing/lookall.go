@@ -58,10 +58,10 @@ func Group(items []*Item) (groups [][]int) {
 }
 
 // list sees as many of one Place's items as it cheaply can. It gives up quietly,
-// since GETs do the rest and have the better errors.
+// since GETs do the rest and have the better errors. What a list lacks takes a
+// GET too: proxies filter lists, so that is no proof of absence.
 func list(ctx context.Context, s *retry.Session, items []*Item, group []int, seen func(int, Sight)) {
-	first := items[group[0]]
-	c, _ := first.Client.(Collection)
+	c, _ := items[group[0]].Client.(Collection)
 	wanted := map[string][]int{}
 	for _, i := range group {
 		wanted[items[i].Name] = append(wanted[items[i].Name], i)
@@ -84,23 +84,10 @@ func list(ctx context.Context, s *retry.Session, items []*Item, group []int, see
 			}
 			delete(wanted, obj.Name)
 		}
-		if opts.Continue = page.Continue; opts.Continue == "" {
-			break
-		}
 		budget -= max(len(page.Items), 1)
 		left := page.RemainingItemCount
-		if len(wanted) == 0 || budget <= 0 || left != nil && *left > int64(listShare*len(wanted)) {
+		if opts.Continue = page.Continue; opts.Continue == "" || len(wanted) == 0 || budget <= 0 || left != nil && *left > int64(listShare*len(wanted)) {
 			return
-		}
-	}
-
-	// Multi-tenant proxies filter the lists of cluster-scoped kinds, and an
-	// aggregated API may list as it likes.
-	if len(wanted) > 0 && first.Place.Namespace != "" && c.Local(ctx) {
-		for _, missing := range wanted {
-			for _, i := range missing {
-				seen(i, Sight{})
-			}
 		}
 	}
 }

@@ -83,9 +83,6 @@ type Collection interface {
 	// Resolve settles the kind's scope.
 	Resolve(ctx context.Context) (Place, error)
 	List(ctx context.Context, opts metav1.ListOptions) (*metav1.PartialObjectMetadataList, error)
-	// Local reports whether the API server itself stores the objects, so that
-	// its replies to DELETE and LIST are proof.
-	Local(ctx context.Context) bool
 	// Owner returns the owner of one of the collection's objects.
 	Owner(ref metav1.OwnerReference) *Thing
 }
@@ -106,7 +103,16 @@ type Remote struct {
 	Poll               retry.Backoff
 }
 
+// Policy returns the policy for the resource's calls.
+func (r *Remote) Policy(slow bool) retry.Policy {
+	return retry.Policy{Remote: true, Slow: slow, Pause: r.Poll}
+}
+
 var (
+	// ErrUnsettled marks a 404 that only a Cluster could have settled.
+	ErrUnsettled = errors.New("a target from a target.Cluster can settle this")
+	// ErrHidden marks an object whose CRD exists and serves no version.
+	ErrHidden = errors.New("its objects cannot be reached; serve a version, or delete the CRD")
 	// ErrDeleting is target.ErrDeleting.
 	ErrDeleting = errors.New("the resource is being deleted")
 	// ErrUnsupported means that the target's client lacks the call.
