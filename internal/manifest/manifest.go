@@ -106,7 +106,7 @@ func appendDocument(objects []Object, document []byte, line int) ([]Object, erro
 
 var (
 	documentEnd = regexp.MustCompile(`(?m)^\.\.\.([ \t].*|)$`)
-	preamble    = regexp.MustCompile(`^(?:(?:---)?[ \t]*(?:#.*)?\n)*`)
+	preamble    = regexp.MustCompile(`^(?:(?:---)?[ \t]*(?:[#%].*)?\n)*`)
 )
 
 // hasTrailingValue reports whether something follows a YAML value in braces.

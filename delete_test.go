@@ -1,0 +1,284 @@
+package gone_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gone/gone"
+	"github.com/gone/gone/ownership"
+	"github.com/gone/gone/target"
+	"github.com/gone/gone/waiter"
+)
+
+// These tests are about what the library asks for, and when. What a server
+// makes of it is tested in the integration module.
+
+type object = metav1.PartialObjectMetadata
+
+// A world is a set of objects that records the DELETEs that it is sent.
+type world struct {
+	mu      sync.Mutex
+	objects map[string]*object
+	deleted []string
+	options map[string]metav1.DeleteOptions
+	refuse  map[string]error
+}
+
+// add takes "GROUP/Kind namespace/name".
+func (w *world) add(id string, changes ...func(*object)) target.Target {
+	kind, key, _ := strings.Cut(id, " ")
+	group, kind, _ := strings.Cut(kind, "/")
+	namespace, name, _ := strings.Cut(key, "/")
+	obj := &object{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, UID: types.UID(name), ResourceVersion: "7"}}
+	obj.SetGroupVersionKind(schema.GroupVersionKind{Group: group, Version: "v1", Kind: kind})
+	for _, change := range changes {
+		change(obj)
+	}
+	if w.objects == nil {
+		w.objects, w.options = map[string]*object{}, map[string]metav1.DeleteOptions{}
+	}
+	w.objects[id] = obj
+	return target.Funcs(name, "", target.ObjectFuncs{
+		Get: func(context.Context) (metav1.Object, error) {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			if w.objects[id] == nil {
+				return nil, apierrors.NewNotFound(schema.GroupResource{}, name)
+			}
+			return obj.DeepCopy(), nil
+		},
+		Delete: func(_ context.Context, opts metav1.DeleteOptions) error {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			if err := w.refuse[name]; err != nil {
+				return err
+			}
+			w.deleted, w.options[name], obj.DeletionTimestamp = append(w.deleted, name), opts, &metav1.Time{Time: time.Now()}
+			if len(obj.Finalizers) == 0 {
+				delete(w.objects, id)
+			}
+			return nil
+		},
+	})
+}
+
+func held(finalizer string) func(*object) {
+	return func(o *object) { o.Finalizers = []string{finalizer} }
+}
+
+func kept(o *object) { o.Annotations = map[string]string{"helm.sh/resource-policy": "keep"} }
+
+func ownedBy(name string, controller bool) func(*object) {
+	return func(o *object) {
+		o.OwnerReferences = append(o.OwnerReferences, metav1.OwnerReference{UID: types.UID(name), Controller: &controller})
+	}
+}
+
+var keepHelm = []ownership.Keep{ownership.KeepHelm}
+
+func plan(results []gone.Result) string {
+	var words []string
+	for _, r := range results {
+		words = append(words, fmt.Sprint(r.Stage, r.Outcome))
+	}
+	return strings.Join(words, ", ")
+}
+
+func TestStages(t *testing.T) {
+	const rbac = "rbac.authorization.k8s.io/"
+	var (
+		w       world
+		targets []target.Target
+		want    []int
+	)
+	for i, kinds := range slices.Backward([][]string{
+		{"example.com/Widget", "gateway.networking.k8s.io/Gateway", "example.com/Service"},
+		{
+			"apiextensions.k8s.io/CustomResourceDefinition", "apiregistration.k8s.io/APIService", "/Service", "networking.k8s.io/Ingress",
+			"admissionregistration.k8s.io/MutatingWebhookConfiguration", "admissionregistration.k8s.io/ValidatingWebhookConfiguration",
+		},
+		{"apps/Deployment", "/Secret", "/"},
+		{"/Namespace", "/ServiceAccount", rbac + "Role", rbac + "RoleBinding"},
+		{rbac + "ClusterRole", rbac + "ClusterRoleBinding"},
+	}) {
+		for n, kind := range kinds {
+			targets, want = append(targets, w.add(fmt.Sprintf("%s /%d-%d", kind, i+1, n))), append(want, i+1)
+		}
+	}
+	results, err := gone.DeleteAll(t.Context(), targets, gone.Options{})
+	require.NoError(t, err)
+	for i, r := range results {
+		assert.Equal(t, want[i], r.Stage, r.Name)
+		assert.Equal(t, targets[i], r.Target)
+	}
+	assert.Len(t, w.deleted, len(targets))
+	assert.True(t, slices.IsSortedFunc(w.deleted, func(a, b string) int { return int(a[0]) - int(b[0]) }), w.deleted)
+}
+
+func TestSets(t *testing.T) {
+	type objects = map[string][]func(*object)
+	const pvc, pv = "kubernetes.io/pvc-protection", "kubernetes.io/pv-protection"
+	for name, tc := range map[string]struct {
+		ids     string
+		changes objects
+		opts    gone.Options
+		want    string
+	}{
+		"a stuck object holds the later stages": {"/Service n/a,/Secret n/b,/Service n/c", objects{"a": {held("f")}}, gone.Options{}, "2 Pending, 3 Blocked, 2 Deleted"},
+		"so does a failure":                     {"/Service n/refused,/Secret n/b,/Service n/c", nil, gone.Options{SendOnly: true}, "2 Failed, 3 Blocked, 2 Deleted"},
+		"SendOnly goes on":                      {"/Service n/a,/Secret n/b", objects{"a": {held("f")}}, gone.Options{SendOnly: true}, "2 Pending, 3 Deleted"},
+		"a chain of controllers":                {"e.com/W n/a,/Service n/b,/Secret n/c", objects{"a": {ownedBy("b", true)}, "b": {ownedBy("c", true)}}, gone.Options{}, "3 Deleted, 3 Deleted, 3 Deleted"},
+		"a cycle of controllers":                {"e.com/W n/a,/Service n/b", objects{"a": {ownedBy("b", true)}, "b": {ownedBy("a", true)}}, gone.Options{}, "2 Deleted, 2 Deleted"},
+		"an owner that is no controller":        {"e.com/W n/a,/Secret n/b", objects{"a": {ownedBy("b", false)}}, gone.Options{}, "1 Deleted, 3 Deleted"},
+		"a claim and a volume in use":           {"/PersistentVolumeClaim n/a,/PersistentVolume /b,/Namespace /n", objects{"a": {held(pvc)}, "b": {held(pv)}}, gone.Options{}, "4 Pending, 4 Pending, 4 Deleted"},
+		"a claim in another namespace":          {"/PersistentVolumeClaim other/a,/Namespace /n", objects{"a": {held(pvc)}}, gone.Options{}, "3 Pending, 4 Blocked"},
+		"a volume, and no Namespace":            {"/PersistentVolume /b,/ServiceAccount n/c", objects{"b": {held(pv)}}, gone.Options{}, "3 Pending, 4 Blocked"},
+		"a claim in use, and a failure":         {"/PersistentVolumeClaim n/a,/Secret n/refused,/Namespace /n", objects{"a": {held(pvc)}}, gone.Options{}, "4 Pending, 3 Failed, 4 Blocked"},
+		"kept, with owners": {
+			"/Secret n/a,/Secret n/b,/Secret n/c,/Namespace /n,/Namespace /m", objects{"a": {kept, ownedBy("b", false)}, "b": {ownedBy("c", true)}, "c": {ownedBy("b", true)}},
+			gone.Options{Keep: keepHelm}, "3 Kept, 3 Kept, 3 Kept, 4 Kept, 4 Deleted",
+		},
+		"kept, and orphaned": {
+			"/Secret n/a,/Secret n/b", objects{"a": {kept, ownedBy("b", true)}}, gone.Options{Keep: keepHelm, Propagation: metav1.DeletePropagationOrphan}, "3 Kept, 3 Deleted",
+		},
+		"kept, with its CRD": {
+			"e.com/W n/a,apiextensions.k8s.io/CustomResourceDefinition /ws.e.com,apiextensions.k8s.io/CustomResourceDefinition /ws.f.com", objects{"a": {kept}},
+			gone.Options{Keep: keepHelm}, "1 Kept, 2 Kept, 2 Deleted",
+		},
+		"one name and UID for several objects": {"/Secret n/a,/ConfigMap n/a,/Secret m/a", nil, gone.Options{}, "3 Deleted, 3 Deleted, 3 Deleted"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			w := world{refuse: map[string]error{"refused": errors.New("no")}}
+			var targets []target.Target
+			for id := range strings.SplitSeq(tc.ids, ",") {
+				targets = append(targets, w.add(id, tc.changes[id[strings.LastIndex(id, "/")+1:]]...))
+			}
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			results, err := gone.DeleteAll(ctx, targets, tc.opts)
+			assert.Equal(t, tc.want, plan(results), name)
+			assert.Len(t, w.deleted, strings.Count(tc.want, "Deleted")+strings.Count(tc.want, "Pending"), name)
+			for _, r := range results {
+				assert.Equal(t, r.Outcome == gone.Failed || !r.Done() && !tc.opts.SendOnly, r.Err != nil, "%s: %v", name, r)
+				assert.True(t, r.Err == nil || err != nil, name)
+			}
+		})
+	}
+}
+
+func TestDeleteOptions(t *testing.T) {
+	uid, version, grace := types.UID("a"), "7", int64(5)
+	byUID, byVersion := &metav1.Preconditions{UID: &uid}, &metav1.Preconditions{UID: &uid, ResourceVersion: &version}
+	background, foreground := metav1.DeletePropagationBackground, metav1.DeletePropagationForeground
+	stopping := func(seconds int64) func(*object) {
+		return func(o *object) { o.DeletionTimestamp, o.DeletionGracePeriodSeconds = &metav1.Time{}, &seconds }
+	}
+	for name, tc := range map[string]struct {
+		kind   string
+		change func(*object)
+		opts   gone.Options
+		want   metav1.DeleteOptions
+	}{
+		"plain":                  {"/Secret", kept, gone.Options{}, metav1.DeleteOptions{Preconditions: byUID}},
+		"checked":                {"/Secret", held("f"), gone.Options{Keep: keepHelm}, metav1.DeleteOptions{Preconditions: byVersion}},
+		"a Job":                  {"batch/Job", held("f"), gone.Options{}, metav1.DeleteOptions{Preconditions: byUID, PropagationPolicy: &background}},
+		"a Job's own policy":     {"batch/Job", held("foregroundDeletion"), gone.Options{}, metav1.DeleteOptions{Preconditions: byUID}},
+		"over a policy":          {"/Secret", held("orphan"), gone.Options{Propagation: background}, metav1.DeleteOptions{Preconditions: byUID, PropagationPolicy: &background}},
+		"over a policy, checked": {"/Secret", held("orphan"), gone.Options{Propagation: background, Keep: keepHelm}, metav1.DeleteOptions{Preconditions: byVersion, PropagationPolicy: &foreground}},
+		"a shorter grace":        {"/Pod", stopping(30), gone.Options{GracePeriodSeconds: &grace}, metav1.DeleteOptions{Preconditions: byUID, GracePeriodSeconds: &grace}},
+		"the same grace":         {"/Pod", stopping(5), gone.Options{GracePeriodSeconds: &grace}, metav1.DeleteOptions{}},
+		"already terminating":    {"/Pod", stopping(30), gone.Options{}, metav1.DeleteOptions{}},
+	} {
+		var w world
+		tc.opts.NoWait = true
+		_, err := gone.Delete(t.Context(), w.add(tc.kind+" n/a", tc.change), tc.opts)
+		require.NoError(t, err)
+		assert.Empty(t, cmp.Diff(tc.want, w.options["a"]), name)
+	}
+}
+
+func TestBadOptionsDeleteNothing(t *testing.T) {
+	negative := int64(-1)
+	for want, opts := range map[string]gone.Options{
+		`Propagation is "background"`: {Propagation: "background"},
+		"GracePeriodSeconds":          {GracePeriodSeconds: &negative},
+		"Concurrency":                 {Concurrency: -1},
+		"nil function":                {Keep: []ownership.Keep{nil}},
+		"the claim is empty":          {Claim: &ownership.Claim{}},
+	} {
+		var w world
+		results, err := gone.DeleteAll(t.Context(), []target.Target{w.add("/Secret n/a")}, opts)
+		require.ErrorContains(t, err, want)
+		assert.False(t, gone.AllDone(results))
+		assert.Empty(t, w.deleted)
+	}
+	var w world
+	for want, to := range map[string]target.Target{
+		"zero Target": {}, "no fields": target.Remote("r", target.Calls{Get: context.Context.Err}), "name is empty": w.add("/Secret n/a"),
+	} {
+		_, err := gone.Release(t.Context(), to, "")
+		require.ErrorContains(t, err, want)
+	}
+	results, err := gone.DeleteAll(t.Context(), nil, gone.Options{})
+	require.NoError(t, err)
+	assert.True(t, gone.AllDone(results))
+}
+
+func TestTheErrorOfASet(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		denied := apierrors.NewForbidden(schema.GroupResource{Resource: "secrets"}, "x", errors.New("no"))
+		w := world{refuse: map[string]error{"x": denied, "y": apierrors.NewForbidden(schema.GroupResource{Resource: "secrets"}, "y", errors.New("no"))}}
+		targets := []target.Target{w.add("/Secret n/fine"), w.add("/Namespace /n")}
+		for i, finalizer := range strings.Fields("a a a a a a foregroundDeletion b c d") {
+			targets = append(targets, w.add(fmt.Sprint("/Secret n/s", i), held(finalizer)))
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		_, err := gone.DeleteAll(ctx, append(targets, w.add("/Secret n/x"), w.add("/Secret n/y")), gone.Options{})
+
+		const advice = "; check the controller responsible, or allow more time (context deadline exceeded)"
+		assert.Empty(t, cmp.Diff(`1 of 14 targets are done; 2 failed, 10 pending, 1 blocked
+  Secret n/x: cannot delete it: secrets "x" is forbidden: no
+    likewise Secret n/y
+  Secret n/s0: still terminating for 1m0s, held by the finalizer a`+advice+`
+    likewise Secret n/s1, Secret n/s2, Secret n/s3 and 2 more
+  Secret n/s6: still terminating for 1m0s, held by the finalizer foregroundDeletion; it waits for its dependents, so find the one that is stuck (context deadline exceeded)
+  Secret n/s7: still terminating for 1m0s, held by the finalizer b`+advice+`
+  Secret n/s8: still terminating for 1m0s, held by the finalizer c`+advice+`
+  and 1 more, for other reasons`, err.Error()))
+		var timeout *waiter.TimeoutError
+		require.ErrorAs(t, err, &timeout)
+		require.ErrorIs(t, err, denied)
+	})
+}
+
+func TestOutcomes(t *testing.T) {
+	var done, warned []string
+	for o := gone.Failed - 1; o <= gone.Released+1; o++ {
+		r := gone.Result{Outcome: o}
+		if r.Done() {
+			done = append(done, o.String())
+		}
+		if _, _, ok := r.Warning(); ok {
+			warned = append(warned, o.String())
+		}
+		assert.Equal(t, o < gone.Failed || o > gone.Released, strings.HasPrefix(o.String(), "Outcome("))
+	}
+	assert.Equal(t, []string{"Deleted", "AlreadyGone", "Replaced", "Kept", "Released"}, done)
+	assert.Equal(t, []string{"AlreadyGone", "Replaced", "Kept"}, warned)
+}

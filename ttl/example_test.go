@@ -1,0 +1,73 @@
+package ttl_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/fake"
+
+	"github.com/gone/gone/notfound"
+	"github.com/gone/gone/ttl"
+)
+
+// stored is a record from a provider's state, of a Job that has since vanished.
+var stored = ttl.Record{Name: "migrate", TTLSeconds: new(int32), Ending: ttl.Succeeded}
+
+// A Read that keeps the Job in state once its TTL has removed it.
+func Example_runOnce() {
+	ctx, jobs := context.Background(), fake.NewSimpleClientset().BatchV1().Jobs("shop")
+
+	job, err := jobs.Get(ctx, stored.Name, metav1.GetOptions{})
+	switch {
+	case err == nil && job.UID == stored.UID:
+		fmt.Println("store", ttl.Observe(job))
+	case ttl.GoneByDesign(stored, err, time.Now()) && stored.Ending != ttl.Failed:
+		fmt.Println("keep it in state")
+	case err == nil || notfound.Is(err):
+		fmt.Println("remove it from state")
+	default:
+		fmt.Println("fail:", err)
+	}
+	// Output: keep it in state
+}
+
+// A Read that has the Job run again whenever it is gone.
+func Example_runAgainWhenGone() {
+	ctx, jobs := context.Background(), fake.NewSimpleClientset().BatchV1().Jobs("shop")
+
+	job, err := jobs.Get(ctx, stored.Name, metav1.GetOptions{})
+	switch {
+	case err == nil && job.UID == stored.UID:
+		fmt.Println("store", ttl.Observe(job))
+	case err == nil || notfound.Is(err):
+		fmt.Println("remove it from state:", ttl.Explain(stored, time.Now()).Reason)
+	default:
+		fmt.Println("fail:", err)
+	}
+	// Output: remove it from state: the Job's TTL of 0s has run out; it succeeded
+}
+
+func ExampleWait() {
+	created := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "migrate"}}
+	later := created.DeepCopy()
+	later.Status.Conditions = []batchv1.JobCondition{{Type: batchv1.JobFailed, Status: "True", Reason: "BackoffLimitExceeded"}}
+	jobs := fake.NewSimpleClientset(later).BatchV1().Jobs("shop")
+
+	record, err := ttl.Wait(context.Background(), jobs, created)
+	fmt.Println(record.Ending, errors.Is(err, ttl.ErrFailed))
+	fmt.Println(err)
+	// Output:
+	// failed true
+	// Job shop/migrate: it failed: BackoffLimitExceeded
+}
+
+func ExampleExplain() {
+	record, _ := ttl.FromTTL("60")
+	record.LastSeen = time.Now().Add(-time.Hour)
+	fmt.Println(ttl.Explain(record, time.Now()).Reason)
+	// Output: the Job has had time to finish and outlive its TTL of 1m0s; how it ended is unknown
+}
