@@ -56,7 +56,7 @@ func (t *trial) whileWaiting(f func()) Rule {
 					break
 				}
 			}
-			time.Sleep(500 * time.Millisecond)
+			time.Sleep(700 * time.Millisecond)
 			f()
 		})
 	})

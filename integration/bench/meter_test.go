@@ -1,0 +1,63 @@
+package bench
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/rest"
+)
+
+// A meter counts a client's traffic, and adds a round trip to each request.
+type meter struct {
+	rtt                      time.Duration
+	requests, deletes, bytes atomic.Int64
+}
+
+// config returns a configuration with no rate limit and connections of its own.
+func (m *meter) config() *rest.Config {
+	config := rest.CopyConfig(p.Config)
+	config.DisableCompression, config.Dial = true, (&net.Dialer{}).DialContext
+	shared, err := rest.TransportFor(config)
+	if err != nil {
+		panic(err)
+	}
+	return &rest.Config{Host: config.Host, QPS: -1, WarningHandler: rest.NoWarnings{}, Transport: &metered{m, shared}}
+}
+
+func (m *meter) reset() {
+	m.requests.Store(0)
+	m.deletes.Store(0)
+	m.bytes.Store(0)
+}
+
+type metered struct {
+	*meter
+	next http.RoundTripper
+}
+
+func (m *metered) RoundTrip(req *http.Request) (*http.Response, error) {
+	m.requests.Add(1)
+	time.Sleep(m.rtt)
+	resp, err := m.next.RoundTrip(req)
+	if req.Method == http.MethodDelete {
+		m.deletes.Add(1)
+	}
+	if err == nil {
+		resp.Body = &counted{resp.Body, &m.bytes}
+	}
+	return resp, err
+}
+
+type counted struct {
+	io.ReadCloser
+	bytes *atomic.Int64
+}
+
+func (c *counted) Read(p []byte) (int, error) {
+	n, err := c.ReadCloser.Read(p)
+	c.bytes.Add(int64(n))
+	return n, err
+}
