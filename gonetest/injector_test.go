@@ -89,7 +89,8 @@ func ExampleInject() {
 
 	resp, err := client.Post(server.URL, "", http.NoBody)
 	if err != nil {
-		log.Fatal(err)
+		log.Print(err)
+		return
 	}
 	defer resp.Body.Close()
 	fmt.Println(resp.Status)

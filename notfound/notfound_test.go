@@ -38,12 +38,12 @@ const (
 )
 
 var (
-	configMaps = schema.GroupResource{Resource: "configmaps"}
-	nf         = apierrors.NewNotFound(configMaps, "x")
-	denied     = apierrors.NewForbidden(configMaps, "x", errors.New("no"))
-	proxied    = apierrors.NewGenericServerResponse(404, "GET", configMaps, "x", "<html>", 0, true)
-	grpcNF     = status.Error(codes.NotFound, "gone")
-	noRelease  = errors.New("release: not found")
+	configMaps   = schema.GroupResource{Resource: "configmaps"}
+	nf           = apierrors.NewNotFound(configMaps, "x")
+	denied       = apierrors.NewForbidden(configMaps, "x", errors.New("no"))
+	proxied      = apierrors.NewGenericServerResponse(404, "GET", configMaps, "x", "<html>", 0, true)
+	grpcNF       = status.Error(codes.NotFound, "gone")
+	errNoRelease = errors.New("release: not found")
 )
 
 func wrap(err error) error { return fmt.Errorf("get: %w", err) }
@@ -128,13 +128,13 @@ var cases = []struct {
 	{"AWS SDK v1", awsV1Answer{"NoSuchTagSet", "1"}, unsure},
 	{"a look-alike of an SDK's type", &lookAlike{404}, other},
 
-	{"Helm", fmt.Errorf("uninstall: Release not loaded: x: %w", noRelease), absent},
+	{"Helm", fmt.Errorf("uninstall: Release not loaded: x: %w", errNoRelease), absent},
 	{"Helm, history kept", errors.New(`the release named "x" is already deleted`), absent},
 	{"Helm, half that text", errors.New(`the release named "x"`), other},
 	{"Helm, flattened", errors.New("uninstallation completed with 1 error(s): release: not found"), other},
-	{"Helm, a failed purge", fmt.Errorf("uninstall: Failed to purge the release: %w", noRelease), other},
-	{"Helm, a failed purge of a join", fmt.Errorf("uninstall: Failed to purge the release: %w", errors.Join(noRelease)), other},
-	{"Helm, with a time-out", errors.Join(context.DeadlineExceeded, noRelease), other},
+	{"Helm, a failed purge", fmt.Errorf("uninstall: Failed to purge the release: %w", errNoRelease), other},
+	{"Helm, a failed purge of a join", fmt.Errorf("uninstall: Failed to purge the release: %w", errors.Join(errNoRelease)), other},
+	{"Helm, with a time-out", errors.Join(context.DeadlineExceeded, errNoRelease), other},
 
 	{"text", errors.New(nf.Error()), other},
 	{"two %w", fmt.Errorf("%w, %w", nf, denied), other},

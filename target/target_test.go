@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -186,6 +187,6 @@ func TestWhatProvesThatAKindIsGone(t *testing.T) {
 		cluster, _ := stub(t, r)
 		res, _ := gone.Delete(t.Context(), cluster.Target(target.Ref{APIVersion: "example.com/v1", Kind: "Widget", Name: "w"}), gone.Options{NoWait: true})
 		assert.Contains(t, res.String(), want)
-		assert.Equal(t, strings.Contains("AlreadyGone: no CRD defines its kind any more", want), res.Done(), res)
+		assert.Equal(t, slices.Contains([]string{"AlreadyGone", "no CRD defines", "its kind any more"}, want), res.Done(), res)
 	}
 }
