@@ -1,7 +1,8 @@
 # .ci/with finds or installs the programs that each target needs.
 WITH := $(CURDIR)/.ci/with
 # One control plane at a time; its tests mostly wait, so several run at once.
-SERVER_TEST := go test -p 1 -parallel 8 -timeout 60m
+# Go would cache a result across server versions, hence -count.
+SERVER_TEST := go test -count 1 -p 1 -parallel 8 -timeout 60m
 FUZZTIME ?= 2m
 
 .PHONY: test lint bench faults fuzz install-test
@@ -24,8 +25,8 @@ bench:
 
 faults: export GONE_FULL_SWEEP = 1
 faults:
-	cd integration && $(WITH) servers $(SERVER_TEST) -count 1 -v -run 'TestSweep|TestHelm/Sweep|TestPeers' . ./helmtest/v3 ./bench
-	cd examples && $(WITH) servers $(SERVER_TEST) -count 1 -v -run 'TestHelm/Sweep' ./helmv4
+	cd integration && $(WITH) servers $(SERVER_TEST) -v -run 'TestSweep|TestHelm/Sweep|TestPeers' . ./helmtest/v3 ./bench
+	cd examples && $(WITH) servers $(SERVER_TEST) -v -run 'TestHelm/Sweep' ./helmv4
 
 fuzz:
 	go test -run '^$$' -fuzz FuzzWalk -fuzztime $(FUZZTIME) ./notfound

@@ -2,8 +2,10 @@ package integration
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -267,6 +269,20 @@ func TestFinalFaultsAreNotRetried(t *testing.T) {
 		requireFailure(t, err, want)
 		assert.Len(t, in.Requests(), 1, want)
 	}
+}
+
+func TestAColdSetConnectsOnce(t *testing.T) {
+	t.Parallel()
+	var dials atomic.Int32
+	config := rest.CopyConfig(p.Config)
+	config.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+		dials.Add(1)
+		return (&net.Dialer{}).DialContext(ctx, network, address)
+	}
+	cluster, _ := plane.Cluster(t, config)
+	_, err := gone.DeleteAll(plane.Context(t), plane.Targets(cluster, createMany(t, p.Namespace(t), "cm", 20)...), gone.Options{})
+	require.NoError(t, err)
+	assert.EqualValues(t, 1, dials.Load())
 }
 
 func TestTheHostsConfig(t *testing.T) {

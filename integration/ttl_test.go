@@ -147,6 +147,14 @@ func TestVanishedJob(t *testing.T) {
 	}
 	check(p.User(t, "get", "list"), succeeded, failed)
 	check(expiredWatches(), succeeded, failed)
+	// A GET finds it gone before any watch has delivered, and Events cannot help.
+	check(faulty(rule{Method: "WATCH", Times: 1, Fault: gonetest.Silent}, rule{Path: "/events", Fault: gonetest.Forbidden}), failed)
+
+	// Only the Job controller's Events count.
+	hungObj, hung := createJob(t, ns, "hang", "0")
+	p.Create(t, plane.New("v1", "Event", ns, "note", "reason: Completed, source: {component: other}, involvedObject: {namespace: %s, uid: '%s'}", ns, hung.UID))
+	p.Remove(t, hungObj)
+	check(p.User(t, "get", "list"), hung)
 
 	_, err := ttl.Wait(plane.Context(t), jobsOf(p.User(t, "get"), ns), succeeded)
 	requireFailure(t, err, `cannot list resource "events"`)

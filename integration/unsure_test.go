@@ -61,6 +61,7 @@ func TestWrongScopeOrKind(t *testing.T) {
 		`is spelt "ConfigMap"`:                {APIVersion: "v1", Kind: "configmaps", Namespace: ns, Name: "x"},
 		`is spelt "Widget"`:                   {APIVersion: widget.GetAPIVersion(), Kind: "widget", Namespace: ns, Name: "x"},
 		"it may be misspelt":                  {APIVersion: "v1", Kind: "ConfigMop", Namespace: ns, Name: "x"},
+		"its API may be switched off":         {APIVersion: "internal.apiserver.k8s.io/v1alpha1", Kind: "StorageVersion", Name: "x"},
 		"group without a dot":                 {APIVersion: "app/v1", Kind: "Deployment", Namespace: ns, Name: "x"},
 	} {
 		_, err := gone.Delete(plane.Context(t), cluster.Target(ref), gone.Options{})
@@ -108,6 +109,11 @@ func TestRemovedCRD(t *testing.T) {
 	coldLimited, _ := plane.Cluster(t, limited)
 	_, err := gone.Delete(plane.Context(t), coldLimited.Target(plane.Ref(widget)), gone.Options{})
 	requireFailure(t, err, "list customresourcedefinitions")
+
+	// The second run of a set needs no such right, since the set names the CRD.
+	results, err := gone.DeleteAll(plane.Context(t), plane.Targets(coldLimited, widget, crd), gone.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []gone.Outcome{gone.AlreadyGone, gone.AlreadyGone}, outcomes(results))
 }
 
 func TestCRDRemovedDuringTheWait(t *testing.T) {

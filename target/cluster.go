@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 
 	"github.com/gone/gone/internal/kinds"
 	"github.com/gone/gone/internal/manifest"
@@ -52,6 +53,7 @@ func NewCluster(config *rest.Config) (*Cluster, error) {
 	config.APIPath = ""
 	config.ContentConfig = rest.ContentConfig{ContentType: runtime.ContentTypeJSON, NegotiatedSerializer: metascheme.Codecs.WithoutConversion()}
 	config.UserAgent = cmp.Or(config.UserAgent, rest.DefaultKubernetesUserAgent())
+	config.WrapTransport = transport.Wrappers(newDialOnce, config.WrapTransport)
 	config.QPS = cmp.Or(config.QPS, -1)
 	if config.WarningHandler == nil && config.WarningHandlerWithContext == nil {
 		config.WarningHandler = rest.NoWarnings{}

@@ -15,10 +15,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/client-go/rest"
+	clienttesting "k8s.io/client-go/testing"
 
 	"github.com/gone/gone"
 	"github.com/gone/gone/notfound"
@@ -92,8 +95,10 @@ func TestLook(t *testing.T) {
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "ns", DeletionTimestamp: &deadline}, Status: corev1.NamespaceStatus{Conditions: []corev1.NamespaceCondition{
 			{Type: "Fine", Status: "False"}, {Type: "ContentRemaining", Status: "True", Message: "2 pods"},
 		}}},
-	).CoreV1()
-	pod := func(name string, uid types.UID) target.Target { return target.Typed(client.Pods(""), name, uid) }
+	)
+	pod := func(name string, uid types.UID) target.Target {
+		return target.Typed(client.CoreV1().Pods(""), name, uid)
+	}
 	for _, tc := range []struct {
 		target target.Target
 		want   target.State
@@ -105,7 +110,7 @@ func TestLook(t *testing.T) {
 		{pod("no-uid", "0"), target.State{Presence: target.Present}, "present"},
 		{pod("missing", ""), target.State{Presence: target.Absent}, "absent"},
 		{pod("stopping", ""), target.State{Presence: target.Terminating, Since: began, Finalizers: []string{"a", "b"}, Notes: []string{"the kubelet of node n must stop it"}}, "s, held by the finalizers a, b; the kubelet"},
-		{target.Typed(client.Namespaces(), "ns", ""), target.State{Presence: target.Terminating, Since: deadline.Time, Notes: []string{"ContentRemaining: 2 pods"}}, "terminating for "},
+		{target.Typed(client.CoreV1().Namespaces(), "ns", ""), target.State{Presence: target.Terminating, Since: deadline.Time, Notes: []string{"ContentRemaining: 2 pods"}}, "terminating for "},
 		{target.Remote("r", target.Calls{Get: func(context.Context) error { return target.ErrDeleting }}), target.State{Presence: target.Terminating}, "terminating"},
 	} {
 		state, err := tc.target.Look(t.Context())
@@ -122,6 +127,11 @@ func TestLook(t *testing.T) {
 		Delete: func(context.Context, metav1.DeleteOptions) error { return nil },
 	}).Look(t.Context())
 	require.ErrorContains(t, err, "not the object either")
+	client.PrependReactor("get", "pods", func(clienttesting.Action) (bool, runtime.Object, error) {
+		return true, nil, apierrors.NewNotFound(corev1.Resource("clusters"), "prod")
+	})
+	_, err = pod("live", "").Look(t.Context())
+	require.ErrorContains(t, err, "about something other than the subject")
 }
 
 func TestRepliesThatProveNothing(t *testing.T) {

@@ -71,3 +71,9 @@ func ExampleExplain() {
 	fmt.Println(ttl.Explain(record, time.Now()).Reason)
 	// Output: the Job has had time to finish and outlive its TTL of 1m0s; how it ended is unknown
 }
+
+func ExampleGoneByDesign() {
+	_, err := fake.NewSimpleClientset().BatchV1().Jobs("shop").Get(context.Background(), "migrate", metav1.GetOptions{})
+	fmt.Println(ttl.GoneByDesign(stored, err, time.Now()), ttl.GoneByDesign(ttl.Record{}, err, time.Now()))
+	// Output: true false
+}

@@ -17,6 +17,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes/fake"
+	clienttesting "k8s.io/client-go/testing"
 
 	"github.com/gone/gone/notfound"
 	"github.com/gone/gone/target"
@@ -125,6 +127,29 @@ func TestWatchAndPoll(t *testing.T) {
 			assert.LessOrEqual(t, watches.Load(), tc.watches, name)
 		})
 	}
+}
+
+func TestASharedWatchMissesNothingAndTrustsOnlyUIDs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := fake.NewSimpleClientset(secret("a", "1", "10"), secret("b", "2", "9"), secret("no-uid", "", "11"))
+		var from []string
+		client.PrependWatchReactor("secrets", func(action clienttesting.Action) (bool, watch.Interface, error) {
+			from = append(from, action.(clienttesting.WatchAction).GetWatchRestrictions().ResourceVersion)
+			events := watch.NewRaceFreeFake()
+			for _, obj := range []*corev1.Secret{secret("a", "1", "12"), secret("b", "2", "13"), secret("no-uid", "", "14")} {
+				events.Delete(obj)
+			}
+			return true, events, nil
+		})
+		var targets []target.Target
+		for _, name := range []string{"a", "b", "no-uid"} {
+			targets = append(targets, target.Typed(client.CoreV1().Secrets(""), name, ""))
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		require.ErrorContains(t, waiter.WaitAll(ctx, targets, waiter.Options{}), "1 of 3 targets are gone\n  Secret no-uid: still present")
+		assert.Equal(t, []string{"9"}, from)
+	})
 }
 
 func TestWaitAll(t *testing.T) {

@@ -157,6 +157,9 @@ var features = map[string]func(*release){
 			}
 			r.install(namespace, obj, role, claim, annotated(r.configMap("hook"), "hook", "post-delete"))
 			r.fails(plain, "forbidden", rule{Method: "DELETE", Path: "/clusterroles/", Fault: gonetest.Forbidden})
+			if !keep {
+				assert.Contains(r, warning(r, r.ends(r.helm, uninstall.Options{KeepHistory: true, DryRun: true}, gone.WouldDelete)), "holds the release's history")
+			}
 			r.finishes(role)
 			assert.Equal(r, keep, r.p.Live(r, namespace) != nil)
 		}
@@ -207,6 +210,11 @@ var features = map[string]func(*release){
 		r.install(append(left, kept)...)
 		require.NoError(r, r.helm.Install("other", r.ns, Template(r.configMap("others"))))
 		r.p.Remove(r, r.record(1))
+		live := r.p.Live(r, kept)
+		inherits := plane.OwnedBy(r.configMap("inherits"), live)
+		inherits.SetLabels(live.GetLabels())
+		inherits.SetAnnotations(r.p.Live(r, left[0]).GetAnnotations())
+		r.p.Create(r, inherits)
 
 		opts := uninstall.Options{Leftovers: uninstall.ReportLeftovers, Namespace: r.ns}
 		res := r.ends(r.helm, opts, gone.AlreadyGone)

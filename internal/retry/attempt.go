@@ -24,6 +24,9 @@ func (s *Session) attempt(ctx context.Context, p Policy, afterSilence bool, requ
 	if p.Slow {
 		return request(ctx)
 	}
+	if s.deaf.Load() && !p.Remote {
+		return errSilent
+	}
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gone/gone/internal/errs"
@@ -41,6 +42,9 @@ type Session struct {
 	mu           sync.Mutex
 	lastAnswer   time.Time
 	failingSince time.Time // zero unless every request since then has met a fault
+	// deaf means that the whole session gave up on silence, so that the rest of
+	// a large set need not wait to find out the same.
+	deaf atomic.Bool
 }
 
 // NewSession returns a Session with at most concurrency requests in flight,
@@ -120,6 +124,7 @@ func (s *Session) Do(ctx context.Context, p Policy, request func(context.Context
 		firstFault = cmp.Or(firstFault, time.Now())
 		delay := delayAsked(err)
 		if failing := max(time.Since(firstFault), s.failing()); failing+delay >= Patience {
+			s.deaf.Store(errtree.Same(err, errSilent) && s.failing() >= Patience && !p.Remote)
 			return errs.Wrap(err, "gave up after %s of faults", failing.Round(time.Second))
 		}
 		if Sleep(ctx, max(delay, pause.Next())) != nil {
@@ -140,6 +145,7 @@ func (s *Session) answered() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.lastAnswer, s.failingSince = time.Now(), time.Time{}
+	s.deaf.Store(false)
 }
 
 func (s *Session) sinceAnswer() time.Duration {

@@ -132,6 +132,12 @@ func TestASetOnADeadServerGivesUpOnce(t *testing.T) {
 			assert.ErrorIs(t, s.Do(t.Context(), retry.Policy{}, func(context.Context) error { return busy }), busy)
 		})
 		assert.Less(t, time.Since(began), 70*time.Second)
+
+		s, began = retry.NewSession(10, false), time.Now()
+		s.Each(1000, func(int) {
+			assert.ErrorContains(t, s.Do(t.Context(), retry.Policy{}, takes(0, time.Hour)), "did not answer")
+		})
+		assert.Less(t, time.Since(began), 2*time.Minute)
 	})
 }
 
