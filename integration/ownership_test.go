@@ -206,6 +206,15 @@ func TestSharersThatLeaveTogetherLeaveNothing(t *testing.T) {
 	p.RequireGone(t, obj)
 }
 
+func TestTheOtherOwnerLeavesJustBeforeWeWithdraw(t *testing.T) {
+	t.Parallel()
+	ns := p.Namespace(t)
+	p.Apply(t, "a", configMap(ns, "data: {k: v}"))
+	obj := p.Apply(t, "b", configMap(ns, "data: {k: v}"))
+	cluster, _ := admin(t, rule{Method: "PATCH", Times: 1, Before: func() { p.Apply(t, "b", configMap(ns, "")) }})
+	deletes(t, cluster.Target(plane.Ref(obj)), by("a"), gone.Deleted)
+}
+
 func TestChangeBetweenCheckAndDelete(t *testing.T) {
 	eachReach(t, func(t *testing.T, ns string, to reach) {
 		obj := p.Apply(t, "us", configMap(ns, "data: {k: v}"))

@@ -229,10 +229,10 @@ func TestNothingIsDeletedUntilAllIsChecked(t *testing.T) {
 	ns, crd := p.Namespace(t), p.CRD(t)
 	good, unreadable := p.Create(t, plane.ConfigMap(ns, "good")), p.Create(t, plane.ConfigMap(ns, "unreadable"))
 	cluster, in := admin(t, rule{Path: "/unreadable", Fault: gonetest.Forbidden})
-	for _, bad := range []target.Target{
+	for i, bad := range []target.Target{
 		{}, cluster.Target(plane.Ref(plane.ConfigMap(ns, ""))), cluster.Target(plane.Ref(plane.Widget(crd, "", "w"))), cluster.Target(plane.Ref(unreadable)),
 	} {
-		results, err := gone.DeleteAll(plane.Context(t), []target.Target{cluster.Target(plane.Ref(good)), bad}, keepHelm)
+		results, err := gone.DeleteAll(plane.Context(t), []target.Target{cluster.Target(plane.Ref(good)), bad}, map[bool]gone.Options{true: keepHelm}[i == 3])
 		requireFailure(t, err)
 		assert.Equal(t, []gone.Outcome{gone.Blocked, gone.Failed}, outcomes(results))
 	}

@@ -167,6 +167,18 @@ func TestRepliesThatProveNothing(t *testing.T) {
 	}
 }
 
+// Such a reply may carry the deletion's own resourceVersion, from which a watch sees nothing.
+func TestATerminatingReplyWithoutFinalizersIsFollowedByAGet(t *testing.T) {
+	cluster, requests := stub(t, map[string]string{
+		"DELETE /api/v1/nodes/n": `{"metadata": {"name": "n", "uid": "1", "deletionTimestamp": "2027-01-02T10:00:00Z"}}`,
+		"GET /api/v1/nodes/n":    `{"metadata": {"name": "n", "uid": "2"}}`,
+	})
+	res, err := gone.Delete(t.Context(), cluster.Target(target.Ref{APIVersion: "v1", Kind: "Node", Name: "n", UID: "1"}), gone.Options{NoWait: true})
+	require.NoError(t, err)
+	assert.Equal(t, gone.Deleted, res.Outcome)
+	assert.Equal(t, []string{"DELETE", "GET"}, *requests)
+}
+
 func TestWhatProvesThatAKindIsGone(t *testing.T) {
 	const (
 		crds     = "GET /apis/apiextensions.k8s.io/v1/customresourcedefinitions"

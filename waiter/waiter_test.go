@@ -125,6 +125,7 @@ func TestWatchAndPoll(t *testing.T) {
 			assert.True(t, time.Since(end) >= 0 && time.Since(end) <= tc.lag, "%s: the lag is %s", name, time.Since(end))
 			assert.LessOrEqual(t, gets.Load(), tc.gets, name)
 			assert.LessOrEqual(t, watches.Load(), tc.watches, name)
+			assert.GreaterOrEqual(t, watches.Load(), tc.watches/2, name)
 		})
 	}
 }
