@@ -139,6 +139,17 @@ func TestRemotePollsWithinItsBounds(t *testing.T) {
 	})
 }
 
+func TestRemoteDefaultPace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+		defer cancel()
+		var log string
+		_, err := gone.Delete(ctx, target.Remote("t", target.Calls{Get: script("G", ".", &log), Delete: script("D", ".", &log)}), gone.Options{})
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.InDelta(t, 78, len(log), 8, "from 0.1 s up to 10 s")
+	})
+}
+
 func TestSlowRemoteCallsAreNotCutShort(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log string

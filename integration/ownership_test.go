@@ -206,13 +206,23 @@ func TestSharersThatLeaveTogetherLeaveNothing(t *testing.T) {
 	p.RequireGone(t, obj)
 }
 
-func TestTheOtherOwnerLeavesJustBeforeWeWithdraw(t *testing.T) {
+func TestOwnersChangeJustBeforeWeWithdraw(t *testing.T) {
 	t.Parallel()
 	ns := p.Namespace(t)
 	p.Apply(t, "a", configMap(ns, "data: {k: v}"))
 	obj := p.Apply(t, "b", configMap(ns, "data: {k: v}"))
 	cluster, _ := admin(t, rule{Method: "PATCH", Times: 1, Before: func() { p.Apply(t, "b", configMap(ns, "")) }})
 	deletes(t, cluster.Target(plane.Ref(obj)), by("a"), gone.Deleted)
+
+	// A third applier moves our entry, whose place the patch names.
+	for _, third := range []string{"0", "z"} {
+		p.Apply(t, "a", configMap(ns, "data: {k: v}"))
+		obj = p.Apply(t, "b", configMap(ns, "data: {k: v}"))
+		cluster, _ = admin(t, rule{Method: "PATCH", Times: 1, Before: func() { p.Apply(t, third, configMap(ns, "data: {k: v}")) }})
+		deletes(t, cluster.Target(plane.Ref(obj)), by("a"), gone.Kept)
+		assert.ElementsMatch(t, []string{"b", third}, managersOf(p.Live(t, obj)))
+		p.Remove(t, obj)
+	}
 }
 
 func TestChangeBetweenCheckAndDelete(t *testing.T) {

@@ -144,7 +144,12 @@ func TestDryRunGivesThePlan(t *testing.T) {
 func TestKeptObjectSparesWhatWouldTakeItAlong(t *testing.T) {
 	t.Parallel()
 	namespace, ns := newNamespace(t)
-	crd, otherCRD := p.CRD(t), p.CRD(t)
+	crd := p.CRD(t)
+	group := strings.TrimPrefix(crd.GetName(), "widgets.")
+	otherCRD := plane.WidgetCRD(group) // another kind of the same group
+	otherCRD.SetName("gadgets." + group)
+	otherCRD.Object["spec"].(map[string]any)["names"] = map[string]any{"kind": "Gadget", "plural": "gadgets"}
+	otherCRD = p.Create(t, otherCRD)
 	top := p.Create(t, plane.New(rbac, "ClusterRole", "", ns, ""))
 	outside := p.Create(t, plane.OwnedBy(plane.ConfigMap(ns, "not-in-the-set"), top))
 	owner := p.Create(t, plane.OwnedBy(plane.ConfigMap(ns, "owner"), outside))
@@ -227,7 +232,7 @@ func TestUnreachableCustomResourceDoesNotStopTheRest(t *testing.T) {
 func TestNothingIsDeletedUntilAllIsChecked(t *testing.T) {
 	t.Parallel()
 	ns, crd := p.Namespace(t), p.CRD(t)
-	good, unreadable := p.Create(t, plane.ConfigMap(ns, "good")), p.Create(t, plane.ConfigMap(ns, "unreadable"))
+	good, unreadable := p.Create(t, plane.Widget(crd, ns, "good")), p.Create(t, plane.ConfigMap(ns, "unreadable"))
 	cluster, in := admin(t, rule{Path: "/unreadable", Fault: gonetest.Forbidden})
 	for i, bad := range []target.Target{
 		{}, cluster.Target(plane.Ref(plane.ConfigMap(ns, ""))), cluster.Target(plane.Ref(plane.Widget(crd, "", "w"))), cluster.Target(plane.Ref(unreadable)),

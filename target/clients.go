@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
@@ -14,8 +15,6 @@ import (
 	"github.com/gone/gone/internal/kinds"
 	"github.com/gone/gone/internal/thing"
 )
-
-var errNilClient = errors.New("the client is nil")
 
 // A TypedClient is a generated client for one kind in one namespace, such as
 // clientset.CoreV1().ConfigMaps(ns).
@@ -30,26 +29,32 @@ type TypedClient[T metav1.Object] interface {
 // works with client-go's fake clientset, but that ignores preconditions and
 // finalizers.
 func Typed[T metav1.Object](c TypedClient[T], name string, uid types.UID) Target {
-	place := thing.Place{Via: "typed", Kind: kinds.OfType(reflect.TypeFor[T]()).GroupKind()}
-	if errtree.IsNil(c) {
-		return object(name, uid, place, ObjectFuncs{}, errNilClient)
-	}
-	return object(name, uid, place, ObjectFuncs{
-		Get:    func(ctx context.Context) (metav1.Object, error) { return c.Get(ctx, name, metav1.GetOptions{}) },
-		Delete: func(ctx context.Context, opts metav1.DeleteOptions) error { return c.Delete(ctx, name, opts) },
-		Watch:  c.Watch,
-		Patch: func(ctx context.Context, pt types.PatchType, data []byte, opts metav1.PatchOptions) error {
-			_, err := c.Patch(ctx, name, pt, data, opts)
-			return err
-		},
-	}, nil)
+	return typed(c, name, uid, thing.Place{Via: "typed", Kind: kinds.OfType(reflect.TypeFor[T]()).GroupKind()})
 }
 
 // Dynamic returns the target that a dynamic client reaches. uid may be "".
 func Dynamic(c dynamic.ResourceInterface, name string, uid types.UID) Target {
-	place := thing.Place{Via: "dynamic"}
+	var client TypedClient[*unstructured.Unstructured]
+	if !errtree.IsNil(c) {
+		client = dynamicClient{c}
+	}
+	return typed(client, name, uid, thing.Place{Via: "dynamic"})
+}
+
+// A dynamicClient is a TypedClient, once two methods lose their subresources.
+type dynamicClient struct{ dynamic.ResourceInterface }
+
+func (c dynamicClient) Get(ctx context.Context, name string, opts metav1.GetOptions) (*unstructured.Unstructured, error) {
+	return c.ResourceInterface.Get(ctx, name, opts)
+}
+
+func (c dynamicClient) Delete(ctx context.Context, name string, opts metav1.DeleteOptions) error {
+	return c.ResourceInterface.Delete(ctx, name, opts)
+}
+
+func typed[T metav1.Object](c TypedClient[T], name string, uid types.UID, place thing.Place) Target {
 	if errtree.IsNil(c) {
-		return object(name, uid, place, ObjectFuncs{}, errNilClient)
+		return object(name, uid, place, ObjectFuncs{}, errors.New("the client is nil"))
 	}
 	return object(name, uid, place, ObjectFuncs{
 		Get:    func(ctx context.Context) (metav1.Object, error) { return c.Get(ctx, name, metav1.GetOptions{}) },

@@ -93,7 +93,7 @@ func (c *Cluster) thing(ref Ref) *thing.Thing {
 	kind := kinds.Current(schema.GroupKind{Group: gv.Group, Kind: ref.Kind})
 	client := &collection{cluster: c, kind: kind.WithVersion(gv.Version), namespace: ref.Namespace}
 	t := &thing.Thing{Name: ref.Name, UID: ref.UID, Client: client, Place: thing.Place{Via: c, Kind: kind, Namespace: ref.Namespace}}
-	t.Invalid = cmp.Or(checkSegment("name", ref.Name), checkSegment("kind", ref.Kind), err)
+	t.Invalid = cmp.Or(checkSegment("name", ref.Name), checkKind(ref.Kind), err)
 	if namespaced, known := kinds.Scope(kind); known && t.Invalid == nil {
 		t.Place, t.Invalid = client.place(namespaced)
 	}
@@ -101,6 +101,15 @@ func (c *Cluster) thing(ref Ref) *thing.Thing {
 		t.Invalid = errors.New("the Cluster was not made by NewCluster")
 	}
 	return t
+}
+
+// checkKind refuses what no kind can be, which would otherwise pass for one
+// whose CRD was removed.
+func checkKind(kind string) error {
+	if len(validation.IsDNS1035Label(strings.ToLower(kind))) > 0 {
+		return fmt.Errorf("the kind %q is not a name such as Deployment", kind)
+	}
+	return nil
 }
 
 func parseAPIVersion(text string) (schema.GroupVersion, error) {

@@ -177,3 +177,21 @@ func TestTheEndOfTheContextKeepsTheFault(t *testing.T) {
 		require.NotErrorIs(t, err, proxied)
 	})
 }
+
+func TestBackoffGrowsWithJitterWithinItsBounds(t *testing.T) {
+	b, base, pauses := retry.Backoff{Min: time.Second, Max: 10 * time.Second}, time.Second, map[time.Duration]bool{}
+	for range 50 {
+		pause := b.Next()
+		assert.True(t, pause >= base && pause <= base+base/4, "%s is not just above %s", pause, base)
+		base, pauses[pause] = min(base*3/2, 8*time.Second), true
+	}
+	assert.Greater(t, len(pauses), 45)
+}
+
+func TestASlowCallThatKeepsFailingAtOnceGivesUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+		defer cancel()
+		require.ErrorContains(t, retry.NewSession(1, false).Do(ctx, retry.Policy{Slow: true}, func(context.Context) error { return busy }), "gave up")
+	})
+}
