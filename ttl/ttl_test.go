@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -187,8 +188,11 @@ func TestWaitWithTheFakeClientset(t *testing.T) {
 			}
 			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 			defer cancel()
-			_, err := ttl.Wait(ctx, jobs, jobWith())
+			record, err := ttl.Wait(ctx, jobs, jobWith())
 			require.ErrorIs(t, err, tc.want, name)
+			assert.False(t, record.Interrupted, name)
+			assert.Equal(t, ctx.Err() != nil, strings.Contains(fmt.Sprint(err), "allow more time"), name)
+			assert.Equal(t, tc.before.Name != "", time.Since(record.LastSeen) <= time.Minute+time.Second, "%s: each read advances LastSeen", name)
 		})
 	}
 }
