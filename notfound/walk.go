@@ -56,7 +56,7 @@ func (w *walk) chain(top error) {
 		if w.widened(err) || w.family(err) {
 			break
 		}
-		next, members, joined := errtree.Below(err)
+		members, joined, next := errtree.Below(err)
 		if joined {
 			w.join(members)
 			break

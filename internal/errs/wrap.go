@@ -60,7 +60,7 @@ func prune(err error, depth int, budget *int) (kept []error, whole bool) {
 	if *budget--; errtree.IsNil(err) || depth > maxDepth || *budget < 0 {
 		return nil, err == nil
 	}
-	next, members, joined := errtree.Below(err)
+	members, joined, next := errtree.Below(err)
 	if !joined {
 		members = []error{next}
 	}

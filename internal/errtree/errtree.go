@@ -3,21 +3,21 @@ package errtree
 
 import "reflect"
 
-// Below returns what err wraps: one error, or the members of a container.
+// Below returns what err wraps: the members of a container, or one error.
 // Containers are tried first, because go-multierror also has an Unwrap() error
 // that hides its members.
-func Below(err error) (next error, members []error, joined bool) {
+func Below(err error) (members []error, joined bool, next error) {
 	switch e := err.(type) {
 	case interface{ WrappedErrors() []error }:
-		return nil, e.WrappedErrors(), true
+		return e.WrappedErrors(), true, nil
 	case interface{ Errors() []error }:
-		return nil, e.Errors(), true
+		return e.Errors(), true, nil
 	case interface{ Unwrap() []error }:
-		return nil, e.Unwrap(), true
+		return e.Unwrap(), true, nil
 	case interface{ Unwrap() error }:
-		return e.Unwrap(), nil, false
+		return nil, false, e.Unwrap()
 	}
-	return nil, nil, false
+	return nil, false, nil
 }
 
 // IsNil reports whether v is nil or holds a nil pointer.
