@@ -58,8 +58,7 @@ func (r *run) lookFirst(ctx context.Context) {
 			controllers = max(controllers, t.stage)
 		}
 		// Only the set's own CRDs can explain a 404 for these.
-		_, settles := t.Client.(thing.Collection)
-		customs = customs || thing.Unserved(t.err) || !settles && t.Remote == nil && (t.stage == customStage || t.Place.Kind.Empty())
+		customs = customs || thing.Unserved(t.err) || !t.InCluster() && t.Remote == nil && (t.stage == customStage || t.Place.Kind.Empty())
 	}
 	tasks := r.open(func(t *task) bool {
 		return t.UID == "" || t.Place.Kind.Empty() || r.checks() || r.DryRun ||
@@ -101,9 +100,7 @@ func (r *run) mergeTwins() {
 // in a cluster and its restored copy.
 func apart(a, b *task) bool {
 	differ := func(a, b string) bool { return a != "" && b != "" && a != b }
-	_, aKnows := a.Client.(thing.Collection)
-	_, bKnows := b.Client.(thing.Collection)
-	return aKnows && bKnows && a.Place.Via != b.Place.Via ||
+	return a.InCluster() && b.InCluster() && a.Place.Via != b.Place.Via ||
 		differ(a.Place.Namespace, b.Place.Namespace) || differ(a.Place.Kind.Kind, b.Place.Kind.Kind)
 }
 

@@ -82,7 +82,7 @@ func (it *Item) learn(obj metav1.Object) {
 	if it.UID == "" {
 		it.UID = obj.GetUID()
 	}
-	if _, resolved := it.Client.(Collection); !resolved {
+	if !it.InCluster() {
 		it.Place.Kind, it.Place.Namespace = kinds.Of(obj).GroupKind(), obj.GetNamespace()
 	}
 }
@@ -119,12 +119,13 @@ func (it *Item) Look(ctx context.Context, s *retry.Session, whole bool) (Sight, 
 		obj, err = it.Client.Get(ctx, it.Name, whole)
 		return err
 	})
-	switch {
-	case it.ProvesAbsence(err):
-		return Sight{Resource: it.Classify(err).Kind}, nil
-	case err != nil:
+	if err != nil {
+		if f := it.Classify(err); f.Verdict == notfound.Absent {
+			return Sight{Resource: f.Kind}, nil
+		}
 		return Sight{}, it.Explain("get it", err)
-	case errtree.IsNil(obj) || obj.GetName() != it.Name:
+	}
+	if errtree.IsNil(obj) || obj.GetName() != it.Name {
 		return Sight{}, errors.New("cannot get it: the client returned no error, but not the object either")
 	}
 	return Sight{Object: obj}, nil
@@ -176,12 +177,11 @@ func (it *Item) Explain(action string, err error) error {
 	}
 	f := it.Classify(err)
 	err = errs.Wrap(err, "cannot %s", action)
-	_, settles := it.Client.(Collection)
 	var invalid *InvalidError
 	switch {
 	case errors.As(err, &invalid):
 		return invalid
-	case f.Verdict == notfound.Unsure && it.Remote == nil && !settles:
+	case f.Verdict == notfound.Unsure && it.Remote == nil && !it.InCluster():
 		return fmt.Errorf("%w; that does not prove it gone: %s (%w)", err, f.Reason, ErrUnsettled)
 	case f.Verdict == notfound.Unsure:
 		return fmt.Errorf("%w; that does not prove it gone: %s", err, f.Reason)

@@ -25,7 +25,7 @@ func LookAll(ctx context.Context, s *retry.Session, items []*Item, explain bool,
 	whole := func(it *Item) bool { return explain && kinds.Explains(it.Place.Kind) }
 	var lists [][]int
 	for _, group := range Group(items) {
-		if _, ok := items[group[0]].Client.(Collection); ok && len(group) >= listFrom && !whole(items[group[0]]) {
+		if first := items[group[0]]; first.InCluster() && len(group) >= listFrom && !whole(first) {
 			lists = append(lists, group)
 		}
 	}

@@ -45,6 +45,12 @@ type Thing struct {
 // Handle returns the public face of t.
 func (t *Thing) Handle() Handle { return Handle{t} }
 
+// InCluster reports whether t is reached through a Collection.
+func (t *Thing) InCluster() bool {
+	_, ok := t.Client.(Collection)
+	return ok
+}
+
 // A Place is a collection of objects. Those in one Place share a list and a watch.
 type Place struct {
 	// Via is a comparable value that identifies the way to the collection.
